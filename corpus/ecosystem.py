@@ -1,8 +1,9 @@
-"""Lint pinned releases, show how the findings differ from the triaged ones, and print the precision.
+"""Lint pinned projects, show how the findings differ from the triaged ones, and print the precision.
 
-python corpus/ecosystem.py [core] [wider] [further]    # exits 1 if anything differs or is untriaged
-python corpus/ecosystem.py --record                   # then give each new row a verdict and a reason
-python corpus/ecosystem.py --score FILE               # the precision of a record, without linting
+python corpus/ecosystem.py [GROUP ...]           # exits 1 on a difference, a crash or an untriaged row
+python corpus/ecosystem.py draw1 --clones DIR    # a draw is linted only if it is named
+python corpus/ecosystem.py --record              # then give each new row a verdict and a reason
+python corpus/ecosystem.py --score FILE          # the precision of a record, without linting
 """
 
 import argparse
@@ -10,74 +11,76 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
+import groups
+import precision
 import triage_records
 from triage_records import UNTRIAGED, Label, Place
-from wheels import releases
 
-from jaxlint import check_paths
+from jaxlint import Finding, check_paths
 
-CORPUS = Path(__file__).parent
-GROUPS = {
-    "core": CORPUS / "packages.tsv",
-    "wider": CORPUS / "packages_wider.tsv",
-    "further": CORPUS / "packages_further.tsv",
-}
 # Which files parse depends on the Python that runs jaxlint, so these are counted and not recorded.
 _UNREADABLE = "JAX001"
 
 
-def group_name(word: str) -> str:
-    if word not in GROUPS:
-        raise argparse.ArgumentTypeError(f"{word!r} is none of {', '.join(GROUPS)}")
-    return word
-
-
-def lint(folders: Iterable[Path]) -> dict[Place, str]:
-    """The message of each finding, under the default configuration."""
-    messages = {}
-    lines = unreadable = 0
+def lint(folders: Iterable[Path]) -> tuple[dict[Place, Finding], list[Path]]:
+    """The findings under the default configuration, and the files on which jaxlint crashed."""
+    findings = {}
+    crashes: list[Path] = []
+    files = lines = unreadable = 0
     for folder in folders:
         report = check_paths([folder], jobs=None)
-        lines += sum(file.read_bytes().count(b"\n") for file in report.files)
+        files += len(report.files)
+        lines += sum(file.read_bytes().count(b"\n") for file in report.files if file.suffix == ".py")
+        crashes += report.internal_errors
         for finding in report.findings:
             if finding.code == _UNREADABLE:
                 unreadable += 1
             else:
                 path = finding.path.relative_to(folder).as_posix()
-                place = Place(folder.name, path, finding.line, finding.column, finding.code)
-                messages[place] = finding.message
-    print(f"{lines:,} lines; {unreadable} files do not parse under this Python")
-    return messages
+                place = Place(
+                    folder.name, path, finding.cell or 0, finding.line, finding.column, finding.code
+                )
+                findings[place] = finding
+    print(f"{files:,} files; {lines:,} lines outside notebooks; {unreadable} files or cells do not parse")
+    return findings, crashes
 
 
 def compare(folders: Iterable[Path], file: Path, record: bool) -> bool:
-    """Print the difference and the precision. True if the findings are as recorded, and all triaged."""
+    """Print the difference and the precision. True if all is as recorded and triaged, with no crash."""
     recorded = triage_records.read(file) if file.exists() else {}
-    messages = lint(folders)
-    for place in sorted(recorded.keys() - messages.keys()):
+    findings, crashes = lint(folders)
+    for place in sorted(recorded.keys() - findings.keys()):
         print(f"- {place} (was {recorded[place].verdict}: {recorded[place].reason})")
-    for place in sorted(messages.keys() - recorded.keys()):
-        print(f"+ {place} {messages[place]}")
-    labels = {place: recorded.get(place, Label()) for place in messages}
-    print(*triage_records.precision_table(labels), sep="\n")
+    labels = {}
+    for place, finding in sorted(findings.items()):
+        labels[place] = recorded.get(place, Label())._replace(severity=finding.severity)
+        if place not in recorded:
+            print(f"+ {place} {finding.severity}: {finding.message}")
+        elif labels[place] != recorded[place]:
+            print(f"~ {place} is now of severity {finding.severity} ({labels[place].verdict})")
+    for path in crashes:
+        print(f"! crashed on {path}")
+    print(*precision.table(labels), f"{precision.summary(labels)}; {len(crashes)} crashes", sep="\n")
     if record:
         triage_records.write(file, labels)
-    return labels == recorded and all(label.verdict != UNTRIAGED for label in labels.values())
+    return not crashes and labels == recorded and all(label.verdict != UNTRIAGED for label in labels.values())
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("groups", nargs="*", type=group_name, help=f"{', '.join(GROUPS)} (default: all)")
+    groups.add_arguments(parser)
     parser.add_argument("--record", action="store_true", help="rewrite the records, keeping their verdicts")
     parser.add_argument("--score", type=Path, metavar="FILE", help="score a record and stop")
     arguments = parser.parse_args()
     if arguments.score:
-        print(*triage_records.precision_table(triage_records.read(arguments.score)), sep="\n")
+        labels = triage_records.read(arguments.score)
+        print(*precision.table(labels), precision.summary(labels), sep="\n")
         return 0
     status = 0
-    for name in arguments.groups or GROUPS:
+    for name in arguments.groups:
         print(f"\n{name}: ", end="", flush=True)
-        if not compare(releases(GROUPS[name]), CORPUS / "triage" / f"{name}.tsv", arguments.record):
+        file = groups.CORPUS / "triage" / f"{name}.tsv"
+        if not compare(groups.folders(name, arguments.clones), file, arguments.record):
             status = 1
     return status
 

@@ -14,11 +14,10 @@ from itertools import chain, groupby, zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
-from ecosystem import GROUPS, group_name
+import groups
 from injected_faults import FAULTS
 from shipped import family
 from traced_code import Package
-from wheels import releases
 
 from jaxlint import Checker
 
@@ -69,14 +68,14 @@ def outcomes(injections: Iterable[Injection]) -> Iterator[tuple[Injection, bool]
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("groups", nargs="*", type=group_name, help=f"{', '.join(GROUPS)} (default: all)")
+    groups.add_arguments(parser)
     parser.add_argument("--cap", type=int, default=100, help="the most injections of each kind")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--misses", action="store_true", help="list the faults that are not found")
     arguments = parser.parse_args()
     if arguments.cap < 1:
         parser.error("--cap must be at least 1")
-    folders = [folder for name in arguments.groups or GROUPS for folder in releases(GROUPS[name])]
+    folders = [folder for name in arguments.groups for folder in groups.folders(name, arguments.clones)]
     results = defaultdict(list)
     for _, injections in groupby(sample(folders, arguments.cap, arguments.seed), lambda i: i.release):
         for injection, found in outcomes(injections):

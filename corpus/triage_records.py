@@ -1,9 +1,7 @@
-"""Recorded findings on released packages, each with a model-labelled verdict and its reason."""
+"""Recorded findings on pinned projects, each with a model-labelled verdict and its reason."""
 
 import csv
 import sys
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,21 +9,26 @@ from typing import NamedTuple
 # false: the finding's claim is wrong, or cannot happen.
 VERDICTS = ("real", "deliberate", "false")
 UNTRIAGED = "untriaged"
-_FORMAT = "# jaxlint triage, version 1"
+_FORMAT = "# jaxlint triage, version 2"
 
 
 class Place(NamedTuple):
-    release: str
+    """What identifies a finding: neither message nor severity, so a verdict outlives a change of those."""
+
+    project: str
     path: str
+    cell: int  # 0 outside notebooks
     line: int
     column: int
     code: str
 
     def __str__(self) -> str:
-        return f"{self.release}/{self.path}:{self.line}:{self.column}: {self.code}"
+        cell = f":cell {self.cell}" if self.cell else ""
+        return f"{self.project}/{self.path}{cell}:{self.line}:{self.column}: {self.code}"
 
 
 class Label(NamedTuple):
+    severity: str = ""
     verdict: str = UNTRIAGED
     reason: str = ""
 
@@ -47,13 +50,13 @@ def read(file: Path) -> dict[Place, Label]:
         if not words or words[0].startswith("#") or words == _COLUMNS:
             continue
         try:
-            release, path, line, column, code, verdict, *reason = map(str.strip, row)
-            place = Place(release, path, int(line), int(column), code)
+            project, path, cell, line, column, code, severity, verdict, *reason = map(str.strip, row)
+            place = Place(project, path, int(cell), int(line), int(column), code)
         except ValueError:
             sys.exit(f"{file}:{number}: expected the tab-separated columns {', '.join(_COLUMNS)}")
         if verdict.lower() not in (*VERDICTS, UNTRIAGED):
             sys.exit(f"{file}:{number}: the verdict {verdict!r} is none of {', '.join(VERDICTS)}")
-        labels[place] = Label(verdict.lower(), " ".join(reason).strip())
+        labels[place] = Label(severity, verdict.lower(), " ".join(reason).strip())
     return labels
 
 
@@ -62,23 +65,3 @@ def write(file: Path, labels: dict[Place, Label]) -> None:
         print(_FORMAT, file=stream)
         rows = ([*place, *label] for place, label in sorted(labels.items()))
         csv.writer(stream, delimiter="\t", lineterminator="\n").writerows([_COLUMNS, *rows])
-
-
-def precision_table(labels: dict[Place, Label]) -> Iterator[str]:
-    """Markdown rows: the verdicts of each rule, then of all."""
-    verdicts = defaultdict(list)
-    for place, label in labels.items():
-        verdicts[place.code].append(label.verdict)
-    yield "| Rule | Findings | Real | Deliberate | False | Untriaged | Share false |"
-    yield "|---|---|---|---|---|---|---|"
-    for code in sorted(verdicts):
-        yield _row(code, verdicts[code])
-    yield _row("all", (label.verdict for label in labels.values()))
-
-
-def _row(name: str, verdicts: Iterable[str]) -> str:
-    counts = Counter(verdicts)
-    triaged = counts.total() - counts[UNTRIAGED]
-    share = f"{counts['false'] / triaged:.0%}" if triaged else "-"
-    cells = [name, counts.total(), *(counts[verdict] for verdict in (*VERDICTS, UNTRIAGED)), share]
-    return f"| {' | '.join(map(str, cells))} |"

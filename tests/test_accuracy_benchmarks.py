@@ -1,7 +1,9 @@
 """The accuracy scripts of corpus/, on scratch packages. Real JAX confirms that injected faults are faults."""
 
 import importlib
+import json
 import runpy
+import subprocess
 import textwrap
 
 import jax
@@ -98,7 +100,7 @@ def test_differences_are_shown_and_verdicts_are_kept(script, write, tmp_path, ca
 
     record.write_text(record.read_text().replace("untriaged\t", "FALSE\tmy reason"))
     assert compare([source.parent], record, record=True)
-    assert "| JAX201 | 1 | 0 | 0 | 1 | 0 | 100% |" in capsys.readouterr().out
+    assert "| JAX201 | 1 | 0 | 0 | 1 (100%) | 0 |" in capsys.readouterr().out
 
     source.write_text("")
     assert not compare([source.parent], record, record=False)
@@ -106,11 +108,12 @@ def test_differences_are_shown_and_verdicts_are_kept(script, write, tmp_path, ca
 
 
 @pytest.mark.parametrize(
-    ("row", "cause"), [("a\tb.py\t1\t1\tJAX201\tmaybe\t", "2: the verdict 'maybe'"), ("a,b", "2: expected")]
+    ("row", "cause"),
+    [("a\tb.py\t0\t1\t1\tJAX201\terror\tmaybe\t", "2: the verdict 'maybe'"), ("a,b", "2: expected")],
 )
 def test_a_malformed_record_is_refused(script, write, row, cause):
     with pytest.raises(SystemExit, match=cause):
-        script("triage_records").read(write("record.tsv", f"# jaxlint triage, version 1\n{row}\n"))
+        script("triage_records").read(write("record.tsv", f"# jaxlint triage, version 2\n{row}\n"))
 
 
 def test_every_recorded_finding_has_a_verdict_and_a_reason(script):
@@ -120,3 +123,54 @@ def test_every_recorded_finding_has_a_verdict_and_a_reason(script):
     for file in files:
         for place, label in records.read(file).items():
             assert label.verdict in records.VERDICTS and label.reason, place
+
+
+def test_a_verdict_in_a_notebook_outlives_a_change_of_severity(script, write, tmp_path, capsys):
+    records, record = script("triage_records"), tmp_path / "record.tsv"
+    cells = [{"cell_type": "code", "source": source} for source in ("x = 1", REUSE)]
+    notebook = write("demo/lesson.ipynb", json.dumps({"nbformat": 4, "metadata": {}, "cells": cells}))
+    place = records.Place("demo", "lesson.ipynb", 2, 4, 37, "JAX201")
+    records.write(record, {place: records.Label("", "real", "my reason")})
+    assert not script("ecosystem").compare([notebook.parent], record, record=True)
+    assert "~ demo/lesson.ipynb:cell 2:4:37: JAX201" in capsys.readouterr().out
+    assert records.read(record) == {place: ("error", "real", "my reason")}
+
+
+def test_the_summary_gives_the_shares_of_triaged_findings_and_of_errors(script):
+    records = script("triage_records")
+    rows = ["error real", "error false", "warning real", "warning deliberate", "error untriaged"]
+    labels = {line: records.Label(*row.split()) for line, row in enumerate(rows)}
+    assert script("precision").summary(labels) == (
+        "5 findings: 2 (50%) real, 1 (25%) deliberate, 1 (25%) false; 3 errors: 1 (50%) real"
+    )
+
+
+def git(folder, *arguments):
+    command = ["git", "-c", "user.name=A", "-c", "user.email=a@example.com", "-c", "commit.gpgsign=false"]
+    done = subprocess.run([*command, *arguments], cwd=folder, check=True, capture_output=True, text=True)
+    return done.stdout.strip()
+
+
+@pytest.mark.parametrize("flags", [(), ("--bare",)])
+def test_only_the_source_of_the_pinned_commit_is_exported(script, write, tmp_path, monkeypatch, flags):
+    repositories, origin, clones = script("repositories"), tmp_path / "origin", tmp_path / "clones"
+    monkeypatch.setattr(repositories, "CACHE", tmp_path / "cache")
+    for name in ("src/a model.py", "lesson.ipynb", "pyproject.toml", "weights.bin"):
+        write(f"origin/{name}", name)
+    git(origin, "init")
+    git(origin, "add", ".")
+    git(origin, "commit", "-m", "Pinned")
+    commit = git(origin, "rev-parse", "HEAD")
+    write("origin/lesson.ipynb", "changed")
+    git(origin, "commit", "-am", "Later")
+    git(origin, "clone", *flags, ".", clones / "owner+name")
+
+    folder = repositories.exported("owner/name", commit, clones)
+    files = {p.relative_to(folder).as_posix(): p.read_text() for p in folder.rglob("*") if p.is_file()}
+    assert files == {"src/a model.py": "src/a model.py", "lesson.ipynb": "lesson.ipynb", "pyproject.toml": ""}
+    assert repositories.exported("owner/name", commit, tmp_path / "nowhere") == folder
+    with pytest.raises(SystemExit, match="no git clone"):
+        repositories.exported("owner/other", commit, clones)
+    with pytest.raises(SystemExit, match="ls-tree"):
+        repositories.exported("owner/name", "0" * 40, clones)
+    assert list(folder.parent.iterdir()) == [folder]
