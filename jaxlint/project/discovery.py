@@ -8,8 +8,8 @@ from pathlib import Path
 
 from jaxlint.project.config import ConfigFinder, user_patterns
 from jaxlint.project.errors import UsageError
-from jaxlint.project.files import absolute, decode_text
-from jaxlint.project.patterns import Patterns
+from jaxlint.project.files import absolute
+from jaxlint.project.gitignore import Ignored
 
 _SUFFIXES = (".py", ".ipynb")
 # Skipped unless the folder is a package: a project may well have a module named `build`.
@@ -53,9 +53,9 @@ class FileFinder:
 
     def _walk(self, top: Path) -> Iterator[Path]:
         """Links to folders are not followed, as in git, so there are no loops."""
-        pending = [(top, _gitignores_above(top))]
+        pending = [(top, Ignored.around(top))]
         while pending:
-            folder, gitignores = pending.pop()
+            folder, ignored = pending.pop()
             try:
                 with os.scandir(folder) as scan:
                     entries = {entry.name: entry for entry in scan}
@@ -64,21 +64,19 @@ class FileFinder:
                 continue
             if folder != top and not _ENVIRONMENT_MARKERS.isdisjoint(entries):
                 continue
-            if ".git" in entries:
-                gitignores = _read_gitignore(folder, folder / ".git/info/exclude")
-            if ".gitignore" in entries:
-                gitignores = _read_gitignore(folder, folder / ".gitignore") + gitignores
+            ignored = ignored.entering(folder, entries)
             excludes = [p for p in (self._configs.for_folder(folder).exclude, self._exclude) if p]
             for name, entry in entries.items():
                 is_folder = entry.is_dir(follow_symlinks=False)
                 if not (not _is_usually_excluded(entry.path) if is_folder else _is_source_name(name)):
                     continue
-                if _is_ignored(entry.path, is_folder, gitignores):
-                    continue
                 if any(patterns.verdict(entry.path, is_folder) for patterns in excludes):
                     continue
+                matched = ignored.matches(entry.path, is_folder)
+                if matched and not ignored.is_tracked(entry.path):
+                    continue
                 if is_folder:
-                    pending.append((folder / name, gitignores))
+                    pending.append((folder / name, ignored.everything() if matched else ignored))
                 else:
                     yield folder / name
 
@@ -93,33 +91,3 @@ def _is_usually_excluded(folder: str) -> bool:
     if name in _BUILD_FOLDERS:
         return not os.path.exists(os.path.join(folder, "__init__.py"))
     return name in _TOOL_FOLDERS
-
-
-def _is_ignored(path: str, is_folder: bool, gitignores: Sequence[Patterns]) -> bool:
-    """`gitignores` holds the nearest file first."""
-    for patterns in gitignores:
-        if (verdict := patterns.verdict(path, is_folder)) is not None:
-            return verdict
-    return False
-
-
-def _read_gitignore(folder: Path, file: Path) -> list[Patterns]:
-    try:
-        return [Patterns.from_gitignore(folder, decode_text(file.read_bytes()))] if file.is_file() else []
-    except OSError:
-        return []
-
-
-def _gitignores_above(top: Path) -> list[Patterns]:
-    """What the repository around `top` ignores. Nothing, if that is `top` itself: the user asked for it."""
-    repository = next((above for above in top.parents if os.path.exists(above / ".git")), None)
-    if repository is None:
-        return []
-    gitignores = _read_gitignore(repository, repository / ".git/info/exclude")
-    folder = repository
-    for name in top.relative_to(repository).parts:
-        gitignores = _read_gitignore(folder, folder / ".gitignore") + gitignores
-        folder /= name
-        if _is_ignored(str(folder), True, gitignores):
-            return []
-    return gitignores

@@ -2,13 +2,30 @@
 
 from __future__ import annotations
 
-import fnmatch
 import os
 import re
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-_ESCAPED = re.compile(r"\\(.)")
+_MEMBER = r"\[:[^\]]*:\]|\\.|[^\\]"
+# An escape, a bracket expression, or any one character. A `]` that comes first in brackets is a member.
+_TOKEN = re.compile(rf"\\.|\[[!^]?+(?:{_MEMBER})(?:(?!\])(?>{_MEMBER}))*+\]|.", re.DOTALL)
+_BRACKET_ITEM = re.compile(r"\[:([^\]]*):\]|(\\.|.)(?:-(\\.|.))?", re.DOTALL)
+_CLASSES = {
+    "alnum": "0-9A-Za-z",
+    "alpha": "A-Za-z",
+    "blank": r" \t",
+    "cntrl": r"\x00-\x1f\x7f",
+    "digit": "0-9",
+    "graph": "!-~",
+    "lower": "a-z",
+    "print": " -~",
+    "punct": r"!-/:-@\[-`{-~",
+    "space": r" \t\n\r",
+    "upper": "A-Z",
+    "xdigit": "0-9A-Fa-f",
+}
+_NOTHING = "(?!)"
 _NameTest = Callable[[str], object]
 
 
@@ -17,17 +34,22 @@ class _Pattern:
         self.negated = text.startswith("!")
         text = text.removeprefix("!")
         self.folders_only = text.endswith("/")
-        text = text.rstrip("/")
-        names = [name for name in text.split("/") if name not in ("", ".")]
-        if "/" not in text and names:
-            names.insert(0, "**")
-        if names[-1:] == ["**"]:
-            names.append("*")
+        text = text.removesuffix("/")
+        names: list[list[str]] = [[]]
+        for token in _TOKEN.findall(text.removeprefix("/")):
+            if token in ("/", "\\/"):
+                names.append([])
+            else:
+                names[-1].append(token)
         # None stands for any number of folders.
-        self._tests = [None if name == "**" else _name_test(name) for name in names]
+        self._tests = [None if len(name) > 1 and set(name) == {"*"} else _name_test(name) for name in names]
+        if self._tests[-1] is None:
+            self._tests.append(_name_test(["*"]))
+        if "/" not in text:
+            self._tests.insert(0, None)
 
     def matches(self, names: Sequence[str], is_folder: bool) -> bool:
-        last = self._tests[-1] if self._tests else None
+        last = self._tests[-1]
         if (self.folders_only and not is_folder) or last is None or not last(names[-1]):
             return False
         reached = {0}
@@ -41,26 +63,53 @@ class _Pattern:
         return len(names) in reached
 
 
-def _name_test(glob: str) -> _NameTest:
-    if not any(special in glob for special in "*?[\\"):
-        return glob.__eq__
-    glob = _ESCAPED.sub(
-        lambda match: f"[{match[1]}]" if match[1] in "*?[" else match[1], glob.replace("[^", "[!")
-    )
-    return re.compile(fnmatch.translate(glob)).match
+def _name_test(tokens: list[str]) -> _NameTest:
+    if all(len(token) == 1 and token not in "*?[\\" for token in tokens):
+        return "".join(tokens).__eq__
+    pieces = [""]
+    for token in tokens:
+        if token == "*":
+            pieces.append("")
+        else:
+            pieces[-1] += _character(token)
+    # A piece between two stars takes its first match for good, so that many stars cannot take long.
+    middle = "".join(f"(?>.*?{piece})" for piece in pieces[1:-1])
+    end = f".*{pieces[-1]}" if len(pieces) > 1 else ""
+    return re.compile(pieces[0] + middle + end, re.DOTALL).fullmatch
+
+
+def _character(token: str) -> str:
+    """The regular expression for a token that matches one character."""
+    if token in ("[", "\\"):  # Git gives up on an unclosed bracket, and on a backslash at the end.
+        return _NOTHING
+    if not token.startswith("["):
+        return "." if token == "?" else re.escape(token[-1])
+    negated = token[1] in "!^"
+    members = ""
+    for item in _BRACKET_ITEM.finditer(token[1 + negated : -1]):
+        if item[1] is None:
+            low, high = item[2][-1], (item[3] or item[2])[-1]
+            members += f"{re.escape(low)}-{re.escape(high)}" if low < high else re.escape(low)
+        elif item[1] in _CLASSES:
+            members += _CLASSES[item[1]]
+        else:
+            return _NOTHING
+    return f"[^{members}]" if negated else f"[{members}]"
+
+
+def _as_git_spells_it(pattern: str) -> str:
+    negation = "!" if pattern.startswith("!") else ""
+    path = re.sub(r"(?<![^/])\.(?=/|$)", "", pattern.removeprefix("!"))
+    return negation + re.sub(r"\[(?!.*\])", r"\\[", re.sub("/+", "/", path))
 
 
 class Patterns:
     """Patterns that are relative to one folder. The last one that matches decides."""
 
-    def __init__(self, root: Path, patterns: Iterable[str]) -> None:
+    def __init__(self, root: Path, patterns: Iterable[str], strict: bool = False) -> None:
+        """If `strict`, as in git, `./data`, `a//b` and `run[1` match nothing; otherwise they are paths."""
         self._prefix = os.path.join(root, "")
-        self._patterns = [_Pattern(pattern) for pattern in patterns][::-1]
-
-    @classmethod
-    def from_gitignore(cls, root: Path, text: str) -> Patterns:
-        lines = (line if line.endswith("\\ ") else line.rstrip() for line in re.split(r"\r\n|\r|\n", text))
-        return cls(root, (line for line in lines if line and not line.startswith("#")))
+        self._patterns = [_Pattern(text if strict else _as_git_spells_it(text)) for text in patterns][::-1]
 
     def verdict(self, path: str, is_folder: bool) -> bool | None:
         """Whether the absolute `path` itself is matched, taken back by a `!` pattern, or (None) neither."""

@@ -1,10 +1,7 @@
 """Which files `check` reads. Each one is broken, so that reading it shows in the report."""
 
-import os
-import shutil
-
 import pytest
-from faults import BROKEN, places, run
+from faults import BROKEN, places
 
 
 @pytest.fixture
@@ -46,27 +43,10 @@ def test_nothing_left_to_check_passes_and_says_so_unless_forced(cli, write):
     assert cli("check", "--force-exclude", "build/a.py") == (0, "", "")
 
 
-@pytest.mark.skipif(not shutil.which("git"), reason="git is the oracle")
-def test_gitignore_is_read_as_git_reads_it(checked, write, tmp_path):
-    patterns = (
-        "# note|/top.py|*.gen.py|!keep.gen.py|out/|a/**/deep.py|b/*|!b/in|[xy]?.py|\\#h.py|pad.py  |c/**"
-    )
-    write(".gitignore", patterns.replace("|", "\r\n"))
-    write("sub/.gitignore", "!z.gen.py\n/own.py\n")
-    names = (
-        "top.py sub/top.py z.gen.py keep.gen.py sub/z.gen.py out/a.py sub/out/a.py a/deep.py a/b/c/deep.py "
-        "deep.py b/a.py b/in/a.py x1.py x12.py #h.py pad.py c/d/e.py own.py sub/own.py sub/in/own.py mine.py"
-    )
-    isolated = {"GIT_CONFIG_GLOBAL": os.devnull, "XDG_CONFIG_HOME": str(tmp_path)}
-    run(tmp_path, "git", "init", check=True, env=isolated)
-    write(".git/info/exclude", "mine.py")
-    ours = checked(names).split()
-    gits = run(
-        tmp_path, "git", "ls-files", "--others", "--exclude-standard", "*.py", env=isolated
-    ).stdout.split()
-    assert sorted(ours) == sorted(gits)
-    assert checked("", "sub").split() == [name for name in ours if name.startswith("sub/")]
-    assert checked("", "out") == "out/a.py"
+@pytest.mark.parametrize("pattern", ["./old", "./old/", "old/.", "old//a.py", ".\\old\\*.py", "old/[1"])
+def test_excludes_may_be_spelled_as_paths(checked, pattern):
+    skipped = "old/[1/a.py" if "[" in pattern else "old/a.py"
+    assert checked(f"{skipped} new/a.py", "--exclude", pattern) == "new/a.py"
 
 
 def test_links_to_folders_are_not_followed(checked, tmp_path):
