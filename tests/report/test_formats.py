@@ -8,7 +8,7 @@ from importlib.metadata import distribution
 
 import jsonschema
 import pytest
-from faults import notebook
+from faults import JAXLINT, MUTATION, notebook, run
 
 from jaxlint import Finding, Related
 from jaxlint.frontends.cli.reporting import FORMATS
@@ -205,3 +205,10 @@ def test_ci_formats_count_paths_from_the_top_of_the_repository(finding, write, m
     write(".git/HEAD")
     monkeypatch.chdir(finding.path.parent)
     assert "src/a" in render(name, finding)
+
+
+def test_github_annotations_are_utf_8_whatever_the_code_page(write, tmp_path):
+    write("größe_模型.py", MUTATION)
+    words = ("check", "--format", "github")
+    done = run(tmp_path, *JAXLINT, *words, env={"PYTHONIOENCODING": "cp1252"}, text=False)
+    assert "file=größe_模型.py,".encode() in done.stdout

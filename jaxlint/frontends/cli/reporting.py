@@ -86,6 +86,9 @@ def publish(arguments: argparse.Namespace, results: Results) -> int:
     write = importlib.import_module(f"jaxlint.report.{FORMATS[chosen]}").write
     for_people = chosen in ("full", "concise")
     stream = sys.stdout if arguments.output_file is None else io.StringIO()
+    if chosen == "github" and isinstance(stream, io.TextIOWrapper):
+        # The runner reads UTF-8, whatever code page Windows gives the pipe.
+        stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     write(results, stream)
     if results.remarks and (chosen != "full" or arguments.output_file is not None):
         tell("; ".join(results.remarks))
