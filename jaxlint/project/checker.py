@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,6 +14,7 @@ from jaxlint.findings import Finding
 from jaxlint.project.config import CONFIG_NAME, Config, ConfigFinder
 from jaxlint.project.discovery import FileFinder
 from jaxlint.project.files import absolute, is_notebook, read_source_bytes, require_size
+from jaxlint.project.marimo import marimo_app
 from jaxlint.project.notebook import Notebook
 from jaxlint.project.selection import Selection, code_prefixes, is_enabled
 from jaxlint.project.source import SourceFile, UnreadableSourceError
@@ -28,6 +29,8 @@ if TYPE_CHECKING:
 # Python source, a notebook's JSON, or the texts of a notebook's cells.
 Content = str | bytes | Sequence[str]
 _INCOMPLETE = "JAX003"
+# Numbers that are drawn only to time the drawing may repeat others.
+_KEYS = "JAX2"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -57,6 +60,8 @@ class FileReport:
     dependencies: frozenset[Path] = frozenset()
     # The traceback of a bug in jaxlint that stopped the check. A JAX003 finding says so too.
     internal_error: str | None = None
+    # Whether all of the file was analysed, even if the finding that says otherwise is turned off.
+    complete: bool = True
 
 
 class Checker:
@@ -87,7 +92,7 @@ class Checker:
         try:
             report = self._check(self._load(file, content), config)
         except UnreadableSourceError as error:
-            report = FileReport(file, (_unreadable(file, error),))
+            report = FileReport(file, (_unreadable(file, error),), complete=False)
         except Exception as error:
             import traceback
 
@@ -95,7 +100,7 @@ class Checker:
             self._engines.pop(config.analysis, None)
             report = failed(file, f"{type(error).__name__}: {error}", traceback.format_exc())
         findings = sorted(dict.fromkeys(self._selected(report.findings)), key=finding_order)
-        return FileReport(file, tuple(findings), report.dependencies, report.internal_error)
+        return replace(report, findings=tuple(findings))
 
     def update(self, path: str | os.PathLike[str], text: str | None = None) -> None:
         """Say that a file now holds the unsaved `text` or, with None, whatever is on disk."""
@@ -129,13 +134,21 @@ class Checker:
                     return None
                 line = document.source_line(cell, line)
                 return engine.describe(document.source, line, column - document.dedent(line))
-            return engine.describe(document, line, column)
+            return engine.describe(marimo_app(document) or document, line, column)
         except UnreadableSourceError:
             return None
 
     def is_excluded(self, path: str | os.PathLike[str]) -> bool:
         """Whether `exclude` or the usual excludes cover a file. `check` does not ask."""
         return FileFinder(self._configs, self._options.exclude).is_excluded(absolute(path))
+
+    def is_selected(self, path: Path, code: str) -> bool:
+        """Whether the settings and the options let a rule report in the file at the absolute `path`."""
+        config = self._configs.for_folder(path.parent)
+        if code.startswith(config.ignored_in(path)):
+            return False
+        rule = find_rule(code)
+        return rule is None or is_enabled(rule, (config.selection, self._selection), config.is_test(path))
 
     def filter(self, findings: Iterable[Finding]) -> list[Finding]:
         """Apply selection and suppression to findings that were made elsewhere, in Python files."""
@@ -144,10 +157,14 @@ class Checker:
 
     def _check(self, document: SourceFile | Notebook, config: Config) -> FileReport:
         source = document.source if isinstance(document, Notebook) else document
-        result = self._engine(config).check(source)
+        app = None if isinstance(document, Notebook) else marimo_app(document)
+        result = self._engine(config).check(app or source)
         found = list(result.findings)
         if isinstance(document, Notebook):
+            found = [f for f in found if not (f.code.startswith(_KEYS) and document.is_timed(f.line))]
             found += (_unreadable(source.path, error) for error in document.errors)
+        elif app:
+            found += (_unreadable(source.path, error) for error in app.errors)
         suppressor = Suppressor(
             lambda path: source if path == source.path else self._python_source(path), self._options.noqa
         )
@@ -157,7 +174,7 @@ class Checker:
             findings += suppressor.remaining(unused_suppressions(source, suppressor.unused(source.path)))
         if isinstance(document, Notebook):
             findings = [document.relocate(finding) for finding in findings]
-        return FileReport(source.path, tuple(findings), result.dependencies)
+        return FileReport(source.path, tuple(findings), result.dependencies, complete=complete)
 
     def _load(self, path: Path, content: Content | None) -> SourceFile | Notebook:
         if content is None:
@@ -186,15 +203,8 @@ class Checker:
         return self._engines[config.analysis]
 
     def _selected(self, findings: Iterable[Finding]) -> list[Finding]:
-        is_selected = functools.cache(self._is_selected)
+        is_selected = functools.cache(self.is_selected)
         return [finding for finding in findings if is_selected(finding.path, finding.code)]
-
-    def _is_selected(self, path: Path, code: str) -> bool:
-        config = self._configs.for_folder(path.parent)
-        if code.startswith(config.ignored_in(path)):
-            return False
-        rule = find_rule(code)
-        return rule is None or is_enabled(rule, (config.selection, self._selection), config.is_test(path))
 
 
 def finding_order(finding: Finding) -> tuple[tuple[str, ...], int, int, int, str, str]:
@@ -206,7 +216,7 @@ def failed(path: Path, cause: str, details: str) -> FileReport:
     message = f"an internal error stopped the check of this file ({cause})"
     remedy = "report this bug in jaxlint, with the file; `exclude` the file until it is mended"
     finding = Finding(_INCOMPLETE, "analysis-incomplete", "error", message, remedy, path, 1, 1, 1, 1)
-    return FileReport(path, (finding,), internal_error=details)
+    return FileReport(path, (finding,), internal_error=details, complete=False)
 
 
 def _unreadable(path: Path, error: UnreadableSourceError) -> Finding:

@@ -5,22 +5,21 @@ from __future__ import annotations
 import ast
 import bisect
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from jaxlint.findings import Finding, Related
 from jaxlint.project.files import MAX_NOTEBOOK_BYTES, decode_text, require_size
-from jaxlint.project.ipython import python_of_cell
+from jaxlint.project.ipython import Cell, Line, python_of_cell
 from jaxlint.project.source import SourceFile, UnreadableSourceError
 
 
 class Notebook:
     """Cells count from 1 and include those that hold no code, whose text is empty.
 
-    Every line of a cell is one line of `source`, and Python code keeps its columns unless the whole cell is
-    indented.
+    A line of plain Python is one line of `source`, and keeps its columns. A magic may become several.
     """
 
     def __init__(self, path: Path, cells: Sequence[str]) -> None:
@@ -28,26 +27,23 @@ class Notebook:
         self.cells = [SourceFile(path, text).lines for text in cells]
         # The parts of the notebook that were left out because they do not parse.
         self.errors: list[UnreadableSourceError] = []
-        self._first_lines: list[int] = []
-        # For lines of `source`, how much indentation was dropped.
-        self._dedents: dict[int, int] = {}
-        lines: list[str] = []
-        displayed = set()
-        for cell in self.cells:
-            self._first_lines.append(len(lines) + 1)
+        self._lines: list[Line] = []
+        # For each line of `source`, its cell and its line there.
+        self._places: list[tuple[int, int]] = []
+        displayed: set[int] = set()
+        for number, texts in enumerate(self.cells, 1):
+            before = len(self._lines)
             try:
-                python, margin = python_of_cell(path, cell)
+                cell = python_of_cell(texts)
             except UnreadableSourceError as error:
-                line = len(lines) + min(error.line, len(cell))
-                self.errors.append(UnreadableSourceError(str(error), line, error.column))
-                lines += [""] * len(cell)
-                continue
-            if (shown := _displayed_line(python)) is not None:
-                displayed.add(len(lines) + shown)
-            for number, text in enumerate(cell if margin else (), len(lines) + 1):
-                self._dedents[number] = len(margin) if text.startswith(margin) else 0
-            lines += python.lines
-        self.source = SourceFile(path, "\n".join(lines) + "\n", frozenset(displayed))
+                self.errors.append(UnreadableSourceError(str(error), before + error.line, error.column))
+                self._lines += (Line("", line) for line in range(1, len(texts) + 1))
+            else:
+                displayed.update(before + line for line in _displayed_lines(cell))
+                self._lines += cell.lines
+            self._places += ((number, line.number) for line in self._lines[before:])
+        text = "\n".join(line.text for line in self._lines) + "\n"
+        self.source = SourceFile(path, text, frozenset(displayed))
 
     @classmethod
     def parse(cls, path: Path, content: str | bytes) -> Notebook:
@@ -64,15 +60,23 @@ class Notebook:
 
     def locate(self, line: int) -> tuple[int, int]:
         """The cell, and the line within it, of a line of `source`."""
-        cell = max(1, bisect.bisect_right(self._first_lines, line))
-        return cell, line - self.source_line(cell, 1) + 1
+        if not 1 <= line <= len(self._places):
+            return self._places[-1] if self._places else (1, line)
+        return self._places[line - 1]
 
     def source_line(self, cell: int, line: int) -> int:
-        return self._first_lines[cell - 1] + line - 1 if self._first_lines else line
+        """The line of `source` that holds the code of a cell's line."""
+        first = bisect.bisect_left(self._places, (cell, line)) + 1
+        is_header = self.is_timed(first + 1) and self.locate(first + 1) == (cell, line)
+        return first + is_header
 
     def dedent(self, line: int) -> int:
         """How many columns a line of `source` lies to the left of its place in the cell."""
-        return self._dedents.get(line, 0)
+        return self._lines[line - 1].shift if 1 <= line <= len(self._lines) else 0
+
+    def is_timed(self, line: int) -> bool:
+        """Whether a line of `source` runs under `timeit`, which throws its results away."""
+        return 1 <= line <= len(self._lines) and self._lines[line - 1].timed
 
     def relocate(self, finding: Finding) -> Finding:
         """Turn a finding in `source` into one in a cell."""
@@ -82,7 +86,7 @@ class Notebook:
             cell=cell,
             line=line,
             column=finding.column + self.dedent(finding.line),
-            end_line=line + finding.end_line - finding.line,
+            end_line=self.locate(finding.end_line)[1],
             end_column=finding.end_column + self.dedent(finding.end_line),
             related=tuple(map(self._relocate_related, finding.related)),
         )
@@ -94,7 +98,17 @@ class Notebook:
         return replace(related, cell=cell, line=line, column=related.column + self.dedent(related.line))
 
 
-def _displayed_line(cell: SourceFile) -> int | None:
+def _displayed_lines(cell: Cell) -> Iterator[int]:
+    """The lines of the expressions that are there to be shown or timed, and so are not discarded."""
+    if (last := _last_shown_line(cell.python)) is not None:
+        yield last
+    if any(line.timed for line in cell.lines):
+        for node in ast.walk(cell.python.tree):
+            if isinstance(node, ast.If) and not cell.lines[node.lineno - 1].timed:
+                yield from (inner.lineno for inner in node.body if cell.lines[inner.lineno - 1].timed)
+
+
+def _last_shown_line(cell: SourceFile) -> int | None:
     """IPython shows the value of a cell's last expression, unless a semicolon follows it."""
     if not cell.tree.body or not isinstance(last := cell.tree.body[-1], ast.Expr):
         return None
@@ -113,7 +127,7 @@ def _cell_texts(document: Any) -> list[str]:
         raise UnreadableSourceError('the file is not a notebook: it has no list of "cells"')
     metadata = _field(document, "metadata")
     language = _field(metadata, "language_info", "name") or _field(metadata, "kernelspec", "language")
-    if not _is_python(language):
+    if not _is_python(language or _field(metadata, "application/vnd.databricks.v1+notebook", "language")):
         return []
     return [_cell_text(cell, number) for number, cell in enumerate(cells, 1)]
 

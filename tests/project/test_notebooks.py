@@ -43,6 +43,39 @@ def test_state_flows_across_cells_and_places_name_the_cell(cli, write):
         ("%%bash\nx[0] = 1 'open", None),
         ("%%writefile a.py\nx[0] = 1", None),
         ("x.at[0].set(1)", None),
+        (">>> if x is not None:\n...     x[0] = 1\n...\n>>> 1 + 1\n2", "2:9"),
+        ("    >>> !ls\n    >>> x[0] = 1", "2:9"),
+        ("!ls\ny = '''\n>>> (\n'''\nx[0] = 1", "5:1"),
+        ("In [1]: y = jnp.ones(2)\n\nIn [12]: y[0] = 1", "3:10"),
+        ("In [1]: for _ in range(2):\n   ...:     x[0] = 1", "2:13"),
+        ("In [3]: %%time\n   ...: x[0] = 1", "2:9"),
+        ("d = {}\nd['a=b'] = !ls\nfiles: list[str] = %sx ls\nx[0] = 1", "4:1"),
+        ("(a,\n b) = !echo it's\nx[0] = 1", "3:1"),
+        ("x: list = !ls \\\n  -l\nx[0] = 1", None),
+        ("%time x = !ls\nx[0] = 1", None),
+        ("y = \\\n  !ls\nx[0] = 1", "3:1"),
+        ("whos int", None),
+        ("history -n 1-3", None),
+        ("tensorboard --logdir logs/", None),
+        ("time x[0] = 1", "1:6"),
+        ("!ls\nconfig = {\n 'a': 1}\nrun (\n 1)\nx[0] = 1", "6:1"),
+        (",print a b\n;print it's\n/print 1 2\nx[0] = 1", "4:1"),
+        ("jnp.ones(2).sum?\njnp.*sum*?\ny = 1  # why?\nx[0] = 1", "4:1"),
+        ("%%timeit?\nx[0] = 1", "2:1"),
+        ("%time for i in range(2): x[i] = 1", "1:26"),
+        ("%time y = 1; \\\n  x[0] = 1", "2:3"),
+        ("%prun -s cumulative -l 5 -q x[0] = 1", "1:29"),
+        ("%sql\nSELECT * FROM t WHERE a = 'it", None),
+        ("%r\nx[0] = 1", None),
+        ("%md # Title\nSome words.", None),
+        ("%sql SELECT 1\nx[0] = 1", "2:1"),
+        ("%python\nx[0] = 1", "2:1"),
+        ("%%timeit -n 3\nx[0] = 1", "2:1"),
+        ("%%timeit -n3 y = jnp.ones(2)\nif y is not None:\n\ty[0] = 1", "3:2"),
+        ("%%capture\n%%timeit\nx[0] = 1  # jaxlint: ignore[JAX401]", None),
+        ("for _ in range(2):\n    %timeit -r 2 -qo x[0] = 1", "2:22"),
+        ("best = %timeit -o x[0] = 1", "1:19"),
+        ("%timeit x.sum()\nx[0] = 1", "2:1"),
     ],
 )
 def test_ipython_syntax(cli, write, cell, expected):
@@ -54,6 +87,45 @@ def test_ipython_syntax(cli, write, cell, expected):
 def test_an_update_that_is_not_shown_is_discarded(cli, write, cell):
     write("a.ipynb", notebook(SET_UP, cell))
     assert places(cli("check")) == ["a.ipynb:cell 2:1:1: JAX402"]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["y = [0]", "%%timeit\ny = jnp.ones(2)", "y[0] = 1"],
+        ["y = [0]\n%timeit y = jnp.ones(2)\ny[0] = 1"],
+        ["y = [0]", "%%timeit\ny[0] = 1", "y = jnp.ones(2)"],
+        ["%%timeit\njax.random.normal(key)", "print(jax.random.normal(key))"],
+        ["print(jax.random.normal(key))", "%timeit print(jax.random.normal(key))"],
+        ["%timeit x.at[0].set(1)\nprint(x)", "%%timeit\nx.at[0].set(1)\nx.at[1].set(1);"],
+    ],
+)
+def test_what_timeit_computes_leaves_no_trace(cli, write, cells):
+    write("a.ipynb", notebook(SET_UP, *cells))
+    assert cli("check") == (0, "", "")
+
+
+def test_timing_does_not_hide_a_reuse_around_it(cli, write):
+    draw = "print(jax.random.normal(key))"
+    write("a.ipynb", notebook(SET_UP, draw, "%timeit key = jax.random.key(1)", draw))
+    assert places(cli("check")) == ["a.ipynb:cell 4:1:7: JAX201"]
+
+
+def test_timed_code_is_not_fixed_and_the_code_after_it_is(cli, write):
+    """Assigning `x` would make it a local variable of the function that `timeit` builds."""
+    timed = "%%timeit\nx[0] = 1"
+    file = write("a.ipynb", notebook(SET_UP, timed, "%timeit x.sum()\nx[1] = 2"))
+    assert places(cli("check", "--fix", "--unsafe-fixes")) == ["a.ipynb:cell 2:2:1: JAX401"]
+    assert file.read_text() == notebook(SET_UP, timed, "%timeit x.sum()\nx = x.at[1].set(2)")
+
+
+@pytest.mark.parametrize(
+    ("cell", "place"),
+    [("%%timeit\ndef f(:", "2:7"), (">>> y = 1\n>>> def f(:", "2:11"), ("%timeit f()\ndef f(:", "2:7")],
+)
+def test_a_syntax_error_keeps_its_place_among_magics(cli, write, cell, place):
+    write("a.ipynb", notebook(cell))
+    assert places(cli("check")) == [f"a.ipynb:cell 1:{place}: JAX001"]
 
 
 def test_a_broken_cell_is_named_and_the_others_are_checked(cli, write):
@@ -112,6 +184,11 @@ PIECES = [
     "x = ",
     "if x:",
     "pip ",
+    "%%timeit",
+    "%sql",
+    ">>> ",
+    "... ",
+    "In [1]: ",
     "f(x)",
     "'''",
     "    ",
@@ -129,12 +206,12 @@ DOCUMENTS = st.recursive(
 @given(st.lists(st.lists(st.sampled_from(PIECES), max_size=12).map("".join), max_size=3))
 @example(["f(x)", "\ufeff\ufefff(x)"])
 @example(["f(x)\\\n\n", "\\\n", "f(x)"])
-def test_any_cells_give_python_that_parses_line_for_line(cells):
+def test_any_cells_give_python_that_parses_and_leads_back_to_each_line(cells):
     book = Notebook(Path("/a.ipynb"), cells)
     assert book.source.tree is not None
     expected = [(cell, line + 1) for cell, lines in enumerate(book.cells, 1) for line in range(len(lines))]
-    assert [book.locate(line + 1) for line in range(len(expected))] == expected
-    assert len(book.source.lines) == max(len(expected), 1) + 1
+    assert [book.locate(book.source_line(*place)) for place in expected] == expected
+    assert {book.locate(line) for line in range(1, len(book.source.lines))} == set(expected or [(1, 1)])
 
 
 @settings(max_examples=200, derandomize=True, deadline=None, database=None)
