@@ -13,6 +13,7 @@ from jaxlint.project.files import is_notebook, read_source_bytes
 from jaxlint.project.notebook import Notebook
 from jaxlint.project.source import SourceFile, UnreadableSourceError
 from jaxlint.report.places import repository_path
+from jaxlint.report.spelling import normal_spelling
 
 _MAX_LENGTH = 100
 _DEFINITION = re.compile(r"(?:async\s+)?(?:def|class)\s+(\w+)")
@@ -38,11 +39,11 @@ class Excerpts:
 
     def marked(self, finding: Finding) -> str:
         """The code within the finding's span, on one line."""
-        lines = self.lines(finding)[finding.line - 1 : finding.end_line]
-        if lines:
-            lines[-1] = lines[-1][: finding.end_column - 1]
-            lines[0] = lines[0][finding.column - 1 :]
-        return " ".join(" ".join(lines).split())[: 2 * _MAX_LENGTH]
+        return _shortened(self._span(finding))
+
+    def normalised(self, finding: Finding) -> str:
+        """The same in a spelling that neither a formatter nor an edited comment changes."""
+        return _shortened(normal_spelling(self._span(finding), self.lines(finding)[finding.end_line :]))
 
     def scope(self, finding: Finding) -> str:
         """The dotted name of the enclosing definitions, judged by indentation alone."""
@@ -59,6 +60,13 @@ class Excerpts:
                     break
         return ".".join(reversed(names))
 
+    def _span(self, finding: Finding) -> str:
+        lines = self.lines(finding)[finding.line - 1 : finding.end_line]
+        if lines:
+            lines[-1] = lines[-1][: finding.end_column - 1]
+            lines[0] = lines[0][finding.column - 1 :]
+        return "\n".join(lines)
+
     def _read(self, path: Path) -> list[list[str]]:
         try:
             data = self._contents[path] if path in self._contents else read_source_bytes(path)
@@ -69,8 +77,17 @@ class Excerpts:
             return []
 
 
+def _shortened(code: str) -> str:
+    return " ".join(code.split())[: 2 * _MAX_LENGTH]
+
+
+def normalised(excerpt: str) -> str:
+    """An excerpt that was stored as written, in the normal spelling unless it was cut short."""
+    return normal_spelling(excerpt) if len(excerpt) < 2 * _MAX_LENGTH else excerpt
+
+
 def essence(code: str) -> str:
-    """The start of a piece of code, in a form that a formatter does not change."""
+    """The start of a piece of code, without its layout and its choice of quotes."""
     return _LAYOUT.sub("", code).replace("'", '"')[:_MAX_LENGTH]
 
 

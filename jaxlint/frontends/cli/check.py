@@ -22,7 +22,9 @@ from jaxlint.frontends.cli.reporting import (
     tell,
 )
 from jaxlint.project.config import ConfigFinder
-from jaxlint.project.files import MAX_NOTEBOOK_BYTES, absolute, relative
+from jaxlint.project.files import MAX_NOTEBOOK_BYTES, absolute, is_notebook, read_source_bytes, relative
+from jaxlint.project.marimo import marimo_app
+from jaxlint.project.source import SourceFile, UnreadableSourceError
 from jaxlint.report.results import Results
 
 _CACHE_FOLDER = ".jaxlint_cache"
@@ -75,12 +77,12 @@ def run(arguments: argparse.Namespace) -> int:
         if arguments.diff:
             from jaxlint.frontends.cli.fixing import print_fixes
 
-            status = print_fixes(report, options, contents, arguments.unsafe_fixes)
+            status = print_fixes(_fixable_part(report, contents), options, contents, arguments.unsafe_fixes)
             return _report_internal_errors(report) or status
         if arguments.fix:
             from jaxlint.frontends.cli.fixing import apply_fixes
 
-            fixes = apply_fixes(report, options, arguments.unsafe_fixes)
+            fixes = apply_fixes(_fixable_part(report, contents), options, arguments.unsafe_fixes)
             if fixes.changed:  # A fix also changes the findings of the files that import the fixed one.
                 report = _check(arguments, options, contents)
     if not report.files and not arguments.force_exclude:
@@ -88,7 +90,7 @@ def run(arguments: argparse.Namespace) -> int:
     remarks = fixes.remarks if fixes else ()
     results = Results(report.findings, file_count=len(report.files), remarks=remarks, contents=contents)
     if arguments.baseline or (arguments.write_baseline and not report.internal_errors):
-        results = _apply_baseline(arguments, report, results)
+        results = _apply_baseline(arguments, options, report, results)
     status = publish(arguments, results)
     return _report_internal_errors(report) or (EXIT_ERROR if fixes and fixes.failed else status)
 
@@ -158,6 +160,23 @@ def _check(arguments: argparse.Namespace, options: Options, contents: Mapping[Pa
         )
 
 
+def _fixable_part(report: Report, contents: Mapping[Path, bytes]) -> Report:
+    """Leaves out marimo apps: a fix may bind a name, which marimo forbids if another cell binds it too."""
+    from jaxlint.fixes import FIXABLE
+
+    paths = {finding.path for finding in report.findings if finding.code in FIXABLE}
+    apps = {path for path in paths if not is_notebook(path) and _is_marimo_app(path, contents)}
+    findings = (f for f in report.findings if not (f.path in apps and f.code in FIXABLE))
+    return replace(report, findings=tuple(findings))
+
+
+def _is_marimo_app(path: Path, contents: Mapping[Path, bytes]) -> bool:
+    try:
+        return marimo_app(SourceFile.decode(path, contents.get(path) or read_source_bytes(path))) is not None
+    except UnreadableSourceError:
+        return False
+
+
 def _cache_folder() -> Path:
     here = Path.cwd()
     try:
@@ -166,15 +185,18 @@ def _cache_folder() -> Path:
         return here / _CACHE_FOLDER
 
 
-def _apply_baseline(arguments: argparse.Namespace, report: Report, results: Results) -> Results:
-    from jaxlint.report.baseline import new_findings, write_baseline
+def _apply_baseline(
+    arguments: argparse.Namespace, options: Options, report: Report, results: Results
+) -> Results:
+    from jaxlint.project.judged import Judged
+    from jaxlint.report.baseline import Baseline
     from jaxlint.report.excerpts import Excerpts
 
-    excerpts = Excerpts(results.contents)
     file = arguments.baseline or arguments.write_baseline
+    baseline = Baseline(file, Excerpts(results.contents))
     if arguments.write_baseline:
-        write_baseline(file, report.findings, report.files, excerpts)
-    findings = new_findings(file, report.findings, excerpts)
+        baseline.write(report.findings, Judged(options, report.files, results.contents))
+    findings = baseline.new_findings(report.findings)
     verb = "written to" if arguments.write_baseline else "excused by"
     remark = f"{len(report.findings) - len(findings):,} {verb} {relative(file)}"
     return replace(results, findings=findings, remarks=[*results.remarks, remark])
