@@ -92,12 +92,13 @@ def _read(path: Path) -> bytes:
 
 
 def _write(change: _Change) -> None:
+    # The content is compared first, so that a file that was removed is not called read-only.
+    if _read(change.path) != change.before:
+        raise UsageError(f"cannot fix {relative(change.path)}: it was edited meanwhile")
     # Replacing a file needs no permission on the file itself.
     if not (os.access(change.path, os.W_OK) and change.path.stat().st_mode & 0o222):
         raise UsageError(f"cannot fix {relative(change.path)}: it is read-only")
-    if _read(change.path) != change.before:
-        raise UsageError(f"cannot fix {relative(change.path)}: it was edited meanwhile")
-    write_atomically(change.path, change.after)
+    write_atomically(change.path, change.after, expected=change.before)
 
 
 def _patch(change: _Change) -> Iterator[bytes]:
