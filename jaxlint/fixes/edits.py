@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import bisect
+import itertools
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -38,7 +40,7 @@ class Edit:
 
 @dataclass(frozen=True, slots=True)
 class Fix:
-    """The remedy for one finding. One that is not `safe` can change results or aliasing."""
+    """The remedy for one finding. One that is not `safe` can change what a working program does."""
 
     title: str
     safe: bool
@@ -55,13 +57,28 @@ def combine(fixes: Iterable[Fix]) -> tuple[list[Fix], list[Edit]]:
     """The fixes that can be made together, and their edits. The rest must wait for a fresh analysis."""
     chosen: list[Fix] = []
     edits: list[Edit] = []
+    # Several findings can share one fix, which is then made once.
+    is_made: dict[int, tuple[Fix, bool]] = {}
     for fix in fixes:
-        if not any(new.touches(old) for new in fix.edits for old in edits):
+        if id(fix) not in is_made:
+            fits = not any(_touches_any(edit, edits) for edit in fix.edits)
+            is_made[id(fix)] = fix, fits
+            for edit in fix.edits if fits else ():
+                bisect.insort(edits, edit, key=_place)
+        if is_made[id(fix)][1]:
             chosen.append(fix)
-            edits += fix.edits
     imports = sorted({fix.new_import for fix in chosen if fix.new_import})
     # The sort is stable, so an import goes before anything else that is inserted at its place.
-    return chosen, sorted([*imports, *edits], key=lambda edit: (edit.cell, edit.start, edit.end))
+    return chosen, sorted([*imports, *edits], key=_place)
+
+
+def _place(edit: Edit) -> tuple[int, Position, Position]:
+    return edit.cell, edit.start, edit.end
+
+
+def _touches_any(edit: Edit, ordered: list[Edit]) -> bool:
+    index = bisect.bisect(ordered, _place(edit), key=_place)
+    return any(edit.touches(neighbour) for neighbour in ordered[max(index - 1, 0) : index + 1])
 
 
 def split_lines(text: str) -> list[str]:
@@ -76,14 +93,14 @@ def line_end(text: str) -> str:
 
 def apply_edits(text: str, edits: Iterable[Edit]) -> str:
     """`edits` are in order and do not overlap."""
-    starts = [0]
-    for line in split_lines(text):
-        starts.append(starts[-1] + len(line))
-    newline = line_end(text)
+    lines = split_lines(text)
+    starts = [0, *itertools.accumulate(map(len, lines))]
     pieces = []
     done = 0
     for edit in edits:
         pieces.append(text[done : starts[edit.start.line - 1] + edit.start.column - 1])
+        # A file can mix line ends, so a new line ends as the nearest one does.
+        newline = line_end("".join(reversed(lines[max(edit.start.line - 2, 0) : edit.start.line])))
         pieces.append(edit.text.replace("\n", newline))
         done = starts[edit.end.line - 1] + edit.end.column - 1
     return "".join([*pieces, text[done:]])

@@ -7,45 +7,54 @@ from dataclasses import replace
 
 from jaxlint.findings import Finding
 from jaxlint.fixes.edits import Edit, Fix, Position
+from jaxlint.fixes.evidence import Evidence
 from jaxlint.fixes.host_math import fix_host_math
-from jaxlint.fixes.keys import fix_reused_key
+from jaxlint.fixes.keys import fix_reused_keys
+from jaxlint.fixes.obstacles import hides_code
 from jaxlint.fixes.printing import fix_print, fix_printed_conversion
 from jaxlint.fixes.syntax import Syntax
 from jaxlint.fixes.updates import fix_discarded_update, fix_item_assignment
 from jaxlint.project.notebook import Notebook
 from jaxlint.project.source import SourceFile
 
-_FIXERS: dict[str, Callable[[Syntax, Finding], Fix | None]] = {
-    "JAX101": fix_print,
-    "JAX201": fix_reused_key,
-    "JAX202": fix_reused_key,
-    "JAX203": fix_reused_key,
-    "JAX302": lambda syntax, found: fix_host_math(syntax, found) or fix_printed_conversion(syntax, found),
-    "JAX303": fix_host_math,
-    "JAX401": fix_item_assignment,
-    "JAX402": fix_discarded_update,
+_FIXERS: dict[str, tuple[Callable[[Evidence, Finding], Fix | None], ...]] = {
+    "JAX101": (fix_print,),
+    "JAX302": (fix_host_math, fix_printed_conversion),
+    "JAX303": (fix_host_math,),
+    "JAX401": (fix_item_assignment,),
+    "JAX402": (fix_discarded_update,),
 }
-FIXABLE = frozenset(_FIXERS)
+# These are fixed together, since one fix serves all the uses of a key.
+_KEY_CODES = ("JAX201", "JAX202", "JAX203")
+FIXABLE = frozenset({*_FIXERS, *_KEY_CODES})
 
 
 def find_fixes(document: SourceFile | Notebook, findings: Iterable[Finding]) -> Iterator[tuple[Finding, Fix]]:
-    """Each of the findings in `document` that has a fix, with that fix."""
+    """Each of the findings in `document` that has a fix, with that fix. Several can share one."""
     fixable = [finding for finding in findings if finding.code in FIXABLE]
     if not fixable:
         return
-    syntax = Syntax(document.source if isinstance(document, Notebook) else document)
-    for finding in fixable:
-        fixer = _FIXERS[finding.code]
-        try:
-            if isinstance(document, Notebook):
-                fix = fixer(syntax, _in_source(document, finding))
-                fix = fix and _in_cells(document, fix)
-            else:
-                fix = fixer(syntax, finding)
-        except RecursionError:  # `ast.unparse` and `ast.dump` give up on a sum of hundreds of terms.
-            continue
-        if fix:
-            yield finding, fix
+    if isinstance(document, Notebook):
+        evidence = Evidence(Syntax(document.source), is_partial=hides_code(document))
+        found = _fixes(evidence, [_in_source(document, finding) for finding in fixable])
+        distinct = {id(fix): fix for fix in found if fix}
+        moved = {identity: _in_cells(document, fix) for identity, fix in distinct.items()}
+        found = [moved.get(id(fix)) for fix in found]
+    else:
+        found = _fixes(Evidence(Syntax(document)), fixable)
+    yield from ((finding, fix) for finding, fix in zip(fixable, found, strict=True) if fix)
+
+
+def _fixes(evidence: Evidence, findings: list[Finding]) -> list[Fix | None]:
+    of_keys = fix_reused_keys(evidence.syntax, [f for f in findings if f.code in _KEY_CODES])
+    return [of_keys.get(finding) or _fix(evidence, finding) for finding in findings]
+
+
+def _fix(evidence: Evidence, finding: Finding) -> Fix | None:
+    try:
+        return next(filter(None, (fixer(evidence, finding) for fixer in _FIXERS.get(finding.code, ()))), None)
+    except RecursionError:  # `ast.unparse` and `ast.dump` give up on a sum of hundreds of terms.
+        return None
 
 
 def _in_source(notebook: Notebook, finding: Finding) -> Finding:

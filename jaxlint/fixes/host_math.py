@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from jaxlint.findings import Finding
 from jaxlint.fixes.edits import Edit, Fix
+from jaxlint.fixes.evidence import Evidence
 from jaxlint.fixes.imports import imported_name, spell
-from jaxlint.fixes.syntax import Comprehension, Syntax
-from jaxlint.fixes.transforms import serves_only_jax
+from jaxlint.fixes.operations import members
+from jaxlint.fixes.syntax import Comprehension
 
 
 class Twin(NamedTuple):
@@ -57,9 +58,19 @@ TWINS = {
     **_twins("numpy", "expand_dims", 1, 2, "axis"),
     **_twins("numpy", "roll", 1, 3, "shift axis"),
 }
+# These raise on a tracer, but can accept `None` or a dict of tracers, which `jax.numpy` refuses.
+TAKING_ANY_OBJECT = members(
+    "numpy",
+    "array asarray atleast_1d atleast_2d clip column_stack copy count_nonzero diag equal expand_dims hstack "
+    "interp linalg.norm logical_and logical_not logical_or nan_to_num nanmax nanmin nansum ones_like ravel "
+    "roll sort stack tril triu vstack where zeros_like",
+)
+# Some calls of these work on a tracer.
+TAKING_TRACERS = members("numpy", "diff flip")
 
 
-def fix_host_math(syntax: Syntax, finding: Finding) -> Fix | None:
+def fix_host_math(evidence: Evidence, finding: Finding) -> Fix | None:
+    syntax = evidence.syntax
     call = syntax.spanned(finding)
     if not isinstance(call, ast.Call) or call.func.lineno != call.func.end_lineno:
         return None
@@ -69,9 +80,22 @@ def fix_host_math(syntax: Syntax, finding: Finding) -> Fix | None:
     spelling = spell(syntax, f"jax.numpy.{twin.name}", call)
     if spelling is None:
         return None
-    edit = Edit(syntax.start(call.func), syntax.end(call.func), spelling[0])
-    # A caller that passes NumPy values would get 32-bit JAX arrays back.
-    return Fix(f"Use `{spelling[0]}`", serves_only_jax(syntax, call), (edit,), spelling[1])
+    edit = Edit(syntax.start(call.func), syntax.end(call.func), spelling.text)
+    # A caller that passes a plain number would get another dtype and range, or a tracer for a size.
+    safe = spelling.is_harmless and _always_raises(evidence, call) and evidence.error_is_fatal(call)
+    return Fix(f"Use `{spelling.text}`", safe, (edit,), spelling.new_import)
+
+
+def _always_raises(evidence: Evidence, call: ast.Call) -> bool:
+    """Whether an operand of the call is a tracer, whoever calls the function around it."""
+    function = imported_name(evidence.syntax, call.func) or ""
+    operands = call.args[: TWINS[function].positional.start]
+    if isinstance(operands[0], ast.List | ast.Tuple):
+        operands = operands[0].elts
+    return function not in TAKING_TRACERS and any(
+        evidence.is_traced(operand) and (function not in TAKING_ANY_OBJECT or evidence.is_array(operand))
+        for operand in operands
+    )
 
 
 def _fits(twin: Twin, call: ast.Call) -> bool:

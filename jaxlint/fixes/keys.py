@@ -1,99 +1,118 @@
-"""JAX201, JAX202 and JAX203: split a key before its first use, so that the later use gets a fresh one."""
+"""JAX201, JAX202 and JAX203: split a key before each use but the last, so that every use gets a fresh one."""
 
 from __future__ import annotations
 
 import ast
 import itertools
 import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
 from jaxlint.findings import Finding
 from jaxlint.fixes.edits import Edit, Fix, Position
-from jaxlint.fixes.imports import imported_name, spell
-from jaxlint.fixes.syntax import Comprehension, Syntax, reads
+from jaxlint.fixes.imports import spell
+from jaxlint.fixes.key_evidence import KeyEvidence
+from jaxlint.fixes.syntax import Comprehension, Definition, Syntax, names_read
 
 
-def fix_reused_key(syntax: Syntax, finding: Finding) -> Fix | None:
-    quoted, again = re.search(r"`([^`]*)`", finding.message), syntax.spanned(finding)
-    if quoted is None or again is None or not reads(quoted[1], again):
+def fix_reused_keys(syntax: Syntax, findings: Sequence[Finding]) -> dict[Finding, Fix]:
+    """Findings that go back to the same first use share one fix, which is never safe: the draws change."""
+    keys = KeyEvidence(syntax)
+    repeats: dict[ast.Name, dict[Finding, ast.Name]] = defaultdict(dict)
+    for finding in findings:
+        if uses := _uses(syntax, keys, finding):
+            first, again = uses
+            repeats[first][finding] = again
+    fixes: dict[Finding, Fix] = {}
+    for first, later in repeats.items():
+        if keys.can_be_split(first) and (fix := _split(syntax, first, list(later.values()))):
+            fixes |= dict.fromkeys(later, fix)
+    return fixes
+
+
+def _uses(syntax: Syntax, keys: KeyEvidence, finding: Finding) -> tuple[ast.Name, ast.Name] | None:
+    """The argument through which the key is first consumed, and the read of the key that is reported."""
+    site = syntax.spanned(finding)
+    if site is None:
         return None
-    key = quoted[1]
-    use = _first_use(syntax, finding, key, again)
-    if use is None or not _is_one_own_key(syntax, use):
+    passed = _passed(syntax, site)
+    candidates = {read.id: read for read in reversed(passed or names_read(site)) if keys.is_key(read)}
+    for place in (place for place in finding.related if place.path == syntax.source.path):
+        for call in syntax.starting_at(Position(place.line, place.column)):
+            shared = [use for use in _passed(syntax, call) if use.id in candidates and call is not site]
+            # If two keys go to both calls, the finding does not tell which of them is meant.
+            if len({use.id for use in shared}) == 1 and _can_split_before(syntax, shared[0]):
+                again = candidates[shared[0].id]
+                return (shared[0], again) if syntax.scope(shared[0]) is syntax.scope(again) else None
+    if len(candidates) != 1 or not passed:
         return None
-    statement = syntax.statement(use)
-    indent, split = syntax.indent(statement), spell(syntax, "jax.random.split", use)
-    if indent is None or split is None or not _runs_once_with(syntax, use, statement):
-        return None
-    if any(
-        syntax.statement(b) is statement for b in syntax.own_bindings(key, use) if isinstance(b, ast.Name)
-    ):
-        return None
-    subkey = _unused_name(syntax, use)
-    edits = (
-        Edit.insert(Position(statement.lineno, 1), f"{indent}{key}, {subkey} = {split[0]}({key})\n"),
-        Edit(syntax.start(use), syntax.end(use), subkey),
-    )
-    return Fix(f"Split `{key}` before its first use", False, edits, split[1])
+    (use,) = candidates.values()
+    is_passed_twice = sum(other.id == use.id for other in passed) > 1
+    is_repeated = is_passed_twice or (finding.code == "JAX203" and _meets_itself_in_loop(syntax, use))
+    return (use, use) if is_repeated and _can_split_before(syntax, use) else None
 
 
-def _first_use(syntax: Syntax, finding: Finding, key: str, again: ast.expr) -> ast.Name | None:
-    """The argument through which the key is first consumed, if it is in the scope of the second use."""
-    nodes: list[ast.expr] = []
-    if finding.related and finding.related[0].path == syntax.source.path:
-        nodes = syntax.starting_at(Position(finding.related[0].line, finding.related[0].column))
-    first = next((use for node in nodes for use in _passed(syntax, key, node)), None)
-    later = _passed(syntax, key, again)
-    if first is not None and [first] != later:
-        return first if syntax.scope(first) is syntax.scope(again) else None
-    # One call that meets itself on the next turn of a loop.
-    loop = syntax.outermost_loop(again)
-    if finding.code != "JAX203" or loop is None or not later:
-        return None
-    rebound = [b for b in syntax.own_bindings(key, again) if loop in syntax.ancestors(b)]
-    return (
-        later[0]
-        if all(reads(key, syntax.statement(b)) and syntax.statement(b) is not loop for b in rebound)
-        else None
-    )
-
-
-def _passed(syntax: Syntax, key: str, node: ast.expr) -> list[ast.Name]:
-    """Where a call is given the key, alone or in a literal such as `rngs={"dropout": key}`."""
+def _passed(syntax: Syntax, node: ast.expr) -> list[ast.Name]:
+    """The variables that a call is given, alone or in a literal such as `rngs={"dropout": key}`."""
     if not isinstance(node, ast.Call):
         return []
     arguments = [*node.args, *(keyword.value for keyword in node.keywords)]
     for argument in arguments:
         if isinstance(argument, ast.Dict | ast.Tuple | ast.List):
             arguments += argument.values if isinstance(argument, ast.Dict) else argument.elts
-    return [use for use in reads(key, node) if use in arguments and syntax.is_in_place(use)]
+    return [use for use in names_read(node) if use in arguments and syntax.is_in_place(use)]
 
 
-def _is_one_own_key(syntax: Syntax, use: ast.Name) -> bool:
-    """Whether the name can be rebound here, and shows no sign of holding many keys, which `split` refuses."""
-    bindings = syntax.own_bindings(use.id, use)
-    if not bindings or use.id.endswith("s"):
+def _meets_itself_in_loop(syntax: Syntax, use: ast.Name) -> bool:
+    """Whether a loop repeats `use`, and would not overwrite the key that a split leaves for the next pass."""
+    loop = syntax.outermost_loop(use)
+    if loop is None:
         return False
-    for node in [*bindings, *reads(use.id, syntax.scope(use))]:
-        match syntax.parent(node):
-            case ast.Assign([ast.Name()], ast.Call(function)) if not isinstance(node, ast.arg):
-                if imported_name(syntax, function) == "jax.random.split":
-                    return False
-            case ast.Subscript() | ast.Starred() | ast.Global() | ast.Nonlocal():
-                return False
-            case ast.Call(ast.Call(transform)) if ast.unparse(transform).endswith("map"):
-                return False
-    return True
-
-
-def _runs_once_with(syntax: Syntax, use: ast.Name, statement: ast.stmt) -> bool:
-    """Whether a line put before `statement` would run once for each time that `use` does."""
-    return not (
-        isinstance(syntax.scope(use), Comprehension | ast.Lambda)
-        or isinstance(statement, ast.While | ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)
-        or re.match(r"elif\b", syntax.text(statement))
+    rebinding = (syntax.statement(b) for b in syntax.own_bindings(use.id, use) if loop in syntax.ancestors(b))
+    return all(
+        statement is not loop and any(read.id == use.id for read in names_read(statement))
+        for statement in rebinding
     )
 
 
-def _unused_name(syntax: Syntax, place: ast.AST) -> str:
+def _can_split_before(syntax: Syntax, use: ast.Name) -> bool:
+    """Whether a line put before the statement would run once for each time that `use` does."""
+    statement = syntax.statement(use)
+    rebound = (node for node in syntax.own_bindings(use.id, use) if isinstance(node, ast.Name))
+    return not (
+        syntax.indent(statement) is None
+        or isinstance(syntax.scope(use), Comprehension | ast.Lambda)
+        or isinstance(statement, ast.While | Definition)
+        or re.match(r"elif\b", syntax.rest_of_line(syntax.start(statement)))
+        or any(node.lineno >= statement.lineno and syntax.statement(node) is statement for node in rebound)
+    )
+
+
+def _split(syntax: Syntax, first: ast.Name, later: list[ast.Name]) -> Fix | None:
+    split = spell(syntax, "jax.random.split", first)
+    if split is None:
+        return None
+    key, edits = first.id, []
+    ordered = sorted((use for use in set(later) if syntax.start(use) > syntax.start(first)), key=syntax.start)
+    chain = [first, *(use for use, after in itertools.pairwise(ordered) if _leads_to(syntax, use, after))]
+    for statement, uses in itertools.groupby(chain, key=syntax.statement):
+        lines = ""
+        for use, subkey in zip(uses, _unused_names(syntax, first), strict=False):
+            lines += f"{syntax.indent(statement)}{key}, {subkey} = {split.text}({key})\n"
+            edits.append(Edit(syntax.start(use), syntax.end(use), subkey))
+        edits.append(Edit.insert(Position(statement.lineno, 1), lines))
+    where = "its first use" if len(chain) == 1 else "each use but the last"
+    return Fix(f"Split `{key}` before {where}", False, tuple(edits), split.new_import)
+
+
+def _leads_to(syntax: Syntax, use: ast.Name, after: ast.Name) -> bool:
+    """Whether `use` needs a split of its own, and can have one. The arms of an `if` can share a key."""
+    statement = syntax.statement(use)
+    parent = syntax.parent(statement)
+    beside = next((outer for outer in syntax.ancestors(after) if syntax.parent(outer) is parent), None)
+    return syntax.is_in_place(use) and beside in syntax.block(statement) and _can_split_before(syntax, use)
+
+
+def _unused_names(syntax: Syntax, place: ast.AST) -> Iterator[str]:
     names = itertools.chain(["subkey"], (f"subkey{number}" for number in itertools.count(2)))
-    return next(n for n in names if not syntax.bindings(n, place) and not reads(n, syntax.scope(place)))
+    return (name for name in names if not syntax.bindings(name, place) and not syntax.reads(name, place))

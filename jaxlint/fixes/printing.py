@@ -9,39 +9,63 @@ import tokenize
 
 from jaxlint.findings import Finding
 from jaxlint.fixes.edits import Edit, Fix
-from jaxlint.fixes.imports import spell
+from jaxlint.fixes.evidence import Evidence
+from jaxlint.fixes.imports import builtin_name, imported_name, is_within, spell
 from jaxlint.fixes.syntax import Syntax
+
+_LARGEST_INT32 = 2**31 - 1
 
 
 class _NotMechanicalError(Exception):
     pass
 
 
-def fix_print(syntax: Syntax, finding: Finding) -> Fix | None:
-    return _debug_print(syntax, syntax.spanned(finding))
+def fix_print(evidence: Evidence, finding: Finding) -> Fix | None:
+    """Never safe: the `print` works today, and the callback changes the output and stops `jax.export`."""
+    return _debug_print(evidence, evidence.syntax.spanned(finding), always_raises=False)
 
 
-def fix_printed_conversion(syntax: Syntax, finding: Finding) -> Fix | None:
+def fix_printed_conversion(evidence: Evidence, finding: Finding) -> Fix | None:
     """For a tracer that is converted only to be printed: `print(f"{x:.2f}")` or `print(x.item())`."""
+    syntax = evidence.syntax
     value = syntax.spanned(finding)
     if value is None or not isinstance(statement := syntax.statement(value), ast.Expr):
         return None
-    is_field = isinstance(syntax.parent(value), ast.FormattedValue)
-    is_argument = syntax.parent(value) is statement.value
-    if _unconverted(value) is value:
-        is_removed = is_field and "format spec" in finding.message
+    parent, array = syntax.parent(value), _unconverted(syntax, value)
+    if array is value:
+        is_removed = _has_format_spec(parent) and not _converts(syntax, value)
     else:
-        is_removed = is_field or is_argument
-    return _debug_print(syntax, statement.value) if is_removed else None
+        is_removed = isinstance(parent, ast.FormattedValue) or parent is statement.value
+    return _debug_print(evidence, statement.value, evidence.is_traced(array)) if is_removed else None
 
 
-def _debug_print(syntax: Syntax, call: ast.expr | None) -> Fix | None:
-    if not isinstance(call, ast.Call) or ast.unparse(call.func) != "print" or syntax.bindings("print", call):
+def _has_format_spec(field: ast.AST | None) -> bool:
+    """Whether a field of an f-string formats the value itself, which a tracer refuses."""
+    match field:
+        case ast.FormattedValue(conversion=-1, format_spec=ast.JoinedStr(parts)):
+            return any(isinstance(part, ast.Constant) and part.value for part in parts)
+    return False
+
+
+def _converts(syntax: Syntax, value: ast.expr) -> bool:
+    """Whether `value` is a conversion that `jax.debug.print` cannot stand in for, such as `int(x)`."""
+    match value:
+        case ast.Call(ast.Attribute(_, "item" | "tolist")):
+            return True
+        case ast.Call(function):
+            is_builtin = builtin_name(syntax, function) not in (None, "abs", "sum")
+            return is_builtin or is_within(imported_name(syntax, function), "math", "cmath")
+    return False
+
+
+def _debug_print(evidence: Evidence, call: ast.expr | None, always_raises: bool) -> Fix | None:
+    syntax = evidence.syntax
+    if not isinstance(call, ast.Call) or builtin_name(syntax, call.func) != "print":
         return None
     spelling = spell(syntax, "jax.debug.print", call)
     if spelling is None or not isinstance(syntax.parent(call), ast.Expr) or _has_comment(syntax.text(call)):
         return None
-    values: list[str] = []
+    values: list[ast.expr] = []
     try:
         template = _separator(call).join([_template(syntax, argument, values) for argument in call.args])
         fields = [field for _, field, _, _ in string.Formatter().parse(template)]
@@ -52,8 +76,22 @@ def _debug_print(syntax: Syntax, call: ast.expr | None) -> Fix | None:
         return None
     # Escapes in the source may stand for characters that the file's encoding lacks.
     literal = _quoted(template, ascii_only=syntax.text(call).isascii())
-    edit = Edit(syntax.start(call), syntax.end(call), f"{spelling[0]}({', '.join([literal, *values])})")
-    return Fix(f"Use `{spelling[0]}`", True, (edit,), spelling[1])
+    arguments = ", ".join([literal, *(_source(syntax, value) for value in values)])
+    edit = Edit(syntax.start(call), syntax.end(call), f"{spelling.text}({arguments})")
+    safe = (
+        always_raises
+        and spelling.is_harmless
+        # The callback turns every other value into an array, or refuses it.
+        and all(evidence.is_traced(value) or evidence.is_array(value) for value in values)
+        and evidence.error_is_fatal(call)
+    )
+    return Fix(f"Use `{spelling.text}`", safe, (edit,), spelling.new_import)
+
+
+def _source(syntax: Syntax, value: ast.expr) -> str:
+    """In an f-string, Python 3.11 can misplace an expression, and a tuple needs no parentheses."""
+    in_f_string = any(isinstance(outer, ast.JoinedStr) for outer in syntax.ancestors(value))
+    return ast.unparse(value) if in_f_string else syntax.text(value)
 
 
 def _separator(call: ast.Call) -> str:
@@ -69,8 +107,8 @@ def _separator(call: ast.Call) -> str:
     return separator
 
 
-def _template(syntax: Syntax, node: ast.expr, values: list[str]) -> str:
-    """The format string that prints `node`; the source of what its fields take is added to `values`."""
+def _template(syntax: Syntax, node: ast.expr, values: list[ast.expr]) -> str:
+    """The format string that prints `node`; what its fields take is added to `values`."""
     match node:
         case ast.Constant(value):
             return _escaped(str(value))
@@ -80,20 +118,20 @@ def _template(syntax: Syntax, node: ast.expr, values: list[str]) -> str:
             parts = specification.values if isinstance(specification, ast.JoinedStr) else []
             if not all(isinstance(part, ast.Constant) for part in parts):
                 raise _NotMechanicalError
-            values.append(ast.unparse(_plain(value)))
+            values.append(_plain(syntax, value))
             flag = f"!{chr(conversion)}" if conversion > 0 else ""
             return "{" + flag + "".join(":" + _template(syntax, part, values) for part in parts) + "}"
         case ast.Call(ast.Attribute(ast.Constant(str(text)), "format"), arguments, []):
             # Numbered fields would point at other values once this is joined to more text.
             if text.count("{}") + text.count("{:") + text.count("{!") != len(arguments) or "{{" in text:
                 raise _NotMechanicalError
-            values += [syntax.text(_plain(argument)) for argument in arguments]
+            values += [_plain(syntax, argument) for argument in arguments]
             return text
-    values.append(syntax.text(_plain(node)))
+    values.append(_plain(syntax, node))
     return "{}"
 
 
-def _plain(value: ast.expr) -> ast.expr:
+def _plain(syntax: Syntax, value: ast.expr) -> ast.expr:
     """Refuse a value that is turned into text on the way, which would still happen while tracing."""
     for node in ast.walk(value):
         match node:
@@ -106,12 +144,30 @@ def _plain(value: ast.expr) -> ast.expr:
                 | ast.BinOp(_, _, ast.Constant(str()))
             ):
                 raise _NotMechanicalError
-    return _unconverted(value)
+    if _fits_no_array(syntax, value):
+        raise _NotMechanicalError
+    return _unconverted(syntax, value)
 
 
-def _unconverted(value: ast.expr) -> ast.expr:
+def _fits_no_array(syntax: Syntax, value: ast.expr) -> bool:
+    """Whether `jax.debug.print` is sure to refuse the value: a class, or an integer of over 32 bits."""
+    sources: list[ast.expr | None] = [value]
+    if isinstance(value, ast.Name):
+        sources += map(syntax.assigned, syntax.bindings(value.id, value))
+    for source in sources:
+        match source:
+            case ast.Constant(int(number)) if number > _LARGEST_INT32:
+                return True
+            case ast.Call(function) if builtin_name(syntax, function) in ("type", "id"):
+                return True
+    return False
+
+
+def _unconverted(syntax: Syntax, value: ast.expr) -> ast.expr:
     match value:
-        case ast.Call(ast.Name("float"), [array], []) | ast.Call(ast.Attribute(array, "item"), [], []):
+        case ast.Call(function, [array], []) if builtin_name(syntax, function) == "float":
+            return array
+        case ast.Call(ast.Attribute(array, "item"), [], []):
             return array
     return value
 

@@ -7,22 +7,23 @@ import re
 
 from jaxlint.findings import Finding
 from jaxlint.fixes.edits import Edit, Fix
-from jaxlint.fixes.imports import imported_name, spell
-from jaxlint.fixes.syntax import Comprehension, Function, Syntax, reads
-from jaxlint.fixes.transforms import serves_only_jax
+from jaxlint.fixes.evidence import Evidence
+from jaxlint.fixes.imports import builtin_name, imported_name, is_within, spell
+from jaxlint.fixes.operations import AT_METHODS, function_of, method_of, number
+from jaxlint.fixes.sharing import is_unshared
+from jaxlint.fixes.syntax import Function, Syntax
+from jaxlint.fixes.transforms import is_in_transformed_function
 
 _METHODS = {"": "set", "+": "add", "-": "subtract", "*": "multiply", "/": "divide", "**": "power"}
 _OPERATOR = re.compile(r"\s*(\*\*|[-+*/]?)=[ \t]*")
-_AT_METHODS = {*_METHODS.values(), "mul", "min", "max", "apply"}
 _COPYING_METHODS = {"replace", "_replace", "sort"}
 # The position of the argument of which each function returns a changed copy.
 _COPYING_FUNCTIONS = {"dataclasses.replace": 0, "jax.numpy.sort": 0, "equinox.tree_at": 1}
-# In NumPy, whose updates the faulty code expects, these share their memory with the original.
-_VIEWS = {"T", "mT", "asarray", "ravel", "reshape", "squeeze", "swapaxes", "transpose", "view"}
 _READ_ONLY_ATTRIBUTES = {"T", "mT", "real", "imag", "flat", "at"}
 
 
-def fix_item_assignment(syntax: Syntax, finding: Finding) -> Fix | None:
+def fix_item_assignment(evidence: Evidence, finding: Finding) -> Fix | None:
+    syntax = evidence.syntax
     target = syntax.spanned(finding)
     if not isinstance(target, ast.Subscript):
         return None
@@ -37,14 +38,24 @@ def fix_item_assignment(syntax: Syntax, finding: Finding) -> Fix | None:
         or syntax.start(array) != syntax.start(statement)
         or isinstance(target.slice, ast.List | ast.ListComp)  # JAX takes no list as an index.
         or isinstance(value, ast.Yield | ast.YieldFrom)
+        or _is_numpy_array(syntax, array)
     ):
         return None
     name, method = syntax.text(array), _METHODS[operator[1]]
-    safe = _is_unshared(syntax, array, statement)
+    # On a JAX array the statement always raises. On a NumPy array or a list it works, and `.at` would not.
+    safe = (
+        isinstance(array, ast.Name)
+        and evidence.is_array(array)
+        and evidence.error_is_fatal(statement)
+        and is_unshared(evidence, array, statement)
+    )
     if _is_mask_of(array, target.slice):
-        return _select(syntax, statement, target, safe) if method == "set" and array is target.value else None
-    if _is_mask(syntax, target.slice) and serves_only_jax(syntax, statement):
-        return None  # `.at[]` would raise too, and `where` needs to know the mask's shape.
+        is_plain = method == "set" and array is target.value
+        return _select(evidence, statement, target, safe) if is_plain else None
+    if _is_mask(syntax, target.slice):
+        if is_in_transformed_function(syntax, statement):
+            return None  # `.at[]` would raise too, and `where` needs to know the mask's shape.
+        safe = safe and syntax.scope(statement) is syntax.tree  # A caller may trace a function.
 
     value_start = syntax.end(target).right(operator.end())
     opening, closing = "(", ")"
@@ -57,12 +68,18 @@ def fix_item_assignment(syntax: Syntax, finding: Finding) -> Fix | None:
         Edit(syntax.end(target), value_start, f".{method}{opening}"),
         Edit.insert(syntax.end(statement), closing),
     ]
-    # With a repeated index, `x[i] += v` adds once in NumPy, and `.add` each time.
-    safe = safe and (method == "set" or _has_no_repeats(syntax, target.slice))
+    if method == "set":
+        safe = safe and _order_is_free(syntax, target.slice, value)
+    else:
+        # With a repeated index, `x[i] += v` adds once in NumPy, and `.add` each time.
+        safe = safe and _has_no_repeats(syntax, target.slice)
+        # On integers, NumPy rounds the result. JAX rounds the operand, or divides into floats.
+        safe = safe and (evidence.is_floating(array) or (method != "divide" and type(number(value)) is int))
     return Fix(f"Use `{name}.at[...].{method}(...)`", safe, tuple(edits))
 
 
-def fix_discarded_update(syntax: Syntax, finding: Finding) -> Fix | None:
+def fix_discarded_update(evidence: Evidence, finding: Finding) -> Fix | None:
+    syntax = evidence.syntax
     call = syntax.spanned(finding)
     if not isinstance(call, ast.Call):
         return None
@@ -77,21 +94,56 @@ def fix_discarded_update(syntax: Syntax, finding: Finding) -> Fix | None:
     return Fix(f"Assign the result to `{name}`", False, (Edit.insert(syntax.start(statement), f"{name} = "),))
 
 
-def _select(syntax: Syntax, statement: ast.stmt, target: ast.Subscript, safe: bool) -> Fix | None:
+def _select(
+    evidence: Evidence, statement: ast.Assign | ast.AugAssign, target: ast.Subscript, safe: bool
+) -> Fix | None:
     """`x[x < 0] = 0` becomes a `where`, because `.at[]` takes no traced mask."""
-    value = getattr(statement, "value", target)
-    number = value.operand if isinstance(value, ast.UnaryOp) else value
-    is_number = isinstance(number, ast.Constant) or imported_name(syntax, number) is not None
+    syntax, value = evidence.syntax, statement.value
+    unsigned = value.operand if isinstance(value, ast.UnaryOp) else value
+    is_number = isinstance(unsigned, ast.Constant) or imported_name(syntax, unsigned) is not None
     where = spell(syntax, "jax.numpy.where", target)
     if where is None or not is_number or statement.lineno != statement.end_lineno:
         return None
     name = syntax.text(target.value)
-    text = f"{name} = {where[0]}({syntax.text(target.slice)}, {syntax.text(value)}, {name})"
-    # `where` would turn an array of integers into floats.
-    safe = safe and isinstance(number, ast.Constant) and isinstance(number.value, int)
-    return Fix(
-        f"Use `{where[0]}`", safe, (Edit(syntax.start(statement), syntax.end(statement), text),), where[1]
-    )
+    text = f"{name} = {where.text}({syntax.text(target.slice)}, {syntax.text(value)}, {name})"
+    # `where` would turn integers into floats, and booleans into integers.
+    keeps_dtype = number(value) is not None and evidence.is_floating(target.value)
+    edit = Edit(syntax.start(statement), syntax.end(statement), text)
+    return Fix(f"Use `{where.text}`", safe and keeps_dtype and where.is_harmless, (edit,), where.new_import)
+
+
+def _is_numpy_array(syntax: Syntax, array: ast.expr) -> bool:
+    """Whether NumPy made the array last. It is then a read-only view, which has no `.at`."""
+    if not isinstance(array, ast.Name):
+        return False
+    names = (binding for binding in syntax.own_bindings(array.id, array) if isinstance(binding, ast.Name))
+    latest = max((name for name in names if name.lineno <= array.lineno), key=syntax.start, default=None)
+    match latest and syntax.assigned(latest):
+        case ast.Call(function):
+            called = imported_name(syntax, function)
+            return called in ("numpy.asarray", "numpy.asanyarray", "jax.device_get")
+    return False
+
+
+def _order_is_free(syntax: Syntax, index: ast.expr, value: ast.expr) -> bool:
+    """`x[i] = v` evaluates `v` first, and `x.at[i].set(v)` last. Neither may affect the other."""
+    if _has_effects(syntax, index) or any(isinstance(node, ast.NamedExpr) for node in ast.walk(value)):
+        return False
+    parts = index.elts if isinstance(index, ast.Tuple) else [index]
+    numbers = (ast.iter_child_nodes(part) if isinstance(part, ast.Slice) else [part] for part in parts)
+    is_fixed = all(_is_counted(syntax, node) for nodes in numbers for node in nodes)
+    return is_fixed or not _has_effects(syntax, value)
+
+
+def _has_effects(syntax: Syntax, expression: ast.expr) -> bool:
+    for node in ast.walk(expression):
+        if isinstance(node, ast.NamedExpr | ast.Await | ast.Yield | ast.YieldFrom):
+            return True
+        if isinstance(node, ast.Call) and not function_of(syntax, node) and not method_of(syntax, node):
+            is_math = is_within(imported_name(syntax, node.func), "jax.numpy", "math")
+            if not is_math and builtin_name(syntax, node.func) not in ("len", "int", "float", "abs"):
+                return True
+    return False
 
 
 def _is_mask_of(array: ast.expr, index: ast.expr) -> bool:
@@ -128,7 +180,7 @@ def _updated(syntax: Syntax, node: ast.expr) -> ast.expr:
         match node.func:
             case _ if position is not None and position < len(node.args):
                 node = node.args[position]
-            case ast.Attribute(ast.Subscript(ast.Attribute(array, "at")), method) if method in _AT_METHODS:
+            case ast.Attribute(ast.Subscript(ast.Attribute(array, "at")), method) if method in AT_METHODS:
                 node = array
             case ast.Attribute(original, method) if method in _COPYING_METHODS:
                 node = original
@@ -158,7 +210,7 @@ def _is_read_later(syntax: Syntax, name: str, statement: ast.stmt) -> bool:
     horizon = syntax.start(syntax.outermost_loop(statement) or statement)
     return any(
         syntax.scope(read) is not scope or syntax.start(read) > horizon
-        for read in reads(name, scope)
+        for read in reversed(syntax.reads(name, statement))
         if not _is_being_updated(syntax, read, name)
     )
 
@@ -175,67 +227,28 @@ def _is_being_updated(syntax: Syntax, read: ast.Name, name: str) -> bool:
     return isinstance(updated, ast.Name) and updated.id == name
 
 
-def _is_unshared(syntax: Syntax, array: ast.expr, statement: ast.stmt) -> bool:
-    """Whether the array was made in this scope, and nothing else can hold it when `statement` runs."""
-    if not isinstance(array, ast.Name):
-        return False
-    if not all(_is_new_array(syntax, binding) for binding in syntax.own_bindings(array.id, statement)):
-        return False
-    horizon = syntax.end(syntax.outermost_loop(statement) or statement)
-    earlier = (read for read in reads(array.id, syntax.scope(statement)) if syntax.start(read) < horizon)
-    return not any(_may_be_kept(syntax, read) for read in earlier)
-
-
-def _is_new_array(syntax: Syntax, binding: ast.AST) -> bool:
-    match syntax.parent(binding):
-        case ast.Assign([_], value) | ast.AnnAssign(value=value):
-            pass
-        case parent:
-            return isinstance(parent, ast.AugAssign)
-    match value:
-        case ast.Call(ast.Attribute(_, method)) if method in (*_AT_METHODS, "copy"):
-            return True
-        case ast.Call(function):
-            while isinstance(function, ast.Attribute) and isinstance(function.value, ast.Call):
-                function = function.value.func  # `jnp.arange(4).reshape(2, 2)`
-            called = imported_name(syntax, function) or ""
-            return called.startswith("jax.") and called.rpartition(".")[2] not in _VIEWS
-    return isinstance(value, ast.BinOp | ast.UnaryOp)
-
-
-def _may_be_kept(syntax: Syntax, read: ast.Name) -> bool:
-    parent = syntax.parent(read)
-    if isinstance(parent, ast.Call):
-        is_builtin = isinstance(parent.func, ast.Name) and parent.func.id in ("len", "print")
-        called = imported_name(syntax, parent.func) or ""
-        return not is_builtin and (not called.startswith("jax.") or called.rpartition(".")[2] in _VIEWS)
-    if isinstance(syntax.statement(read), ast.Return) and not isinstance(syntax.scope(read), Comprehension):
-        return False
-    if isinstance(parent, ast.Subscript) or (isinstance(parent, ast.Attribute) and parent.attr in _VIEWS):
-        return _is_given_a_name(syntax, parent)
-    return not isinstance(parent, ast.Attribute | ast.BinOp | ast.UnaryOp | ast.Compare)
-
-
-def _is_given_a_name(syntax: Syntax, view: ast.expr) -> bool:
-    """As in `row = x[0]` and `flat = x.reshape(-1)`."""
-    parent = syntax.parent(view)
-    if isinstance(parent, ast.Call) and parent.func is view:
-        return _is_given_a_name(syntax, parent)
-    return isinstance(parent, ast.Assign) and any(isinstance(target, ast.Name) for target in parent.targets)
-
-
 def _has_no_repeats(syntax: Syntax, index: ast.expr) -> bool:
-    """Whether an index is made of slices, numbers and the counters of `range` loops."""
+    """Whether an index is made of slices and of single numbers."""
+    if isinstance(index, ast.Tuple):
+        return all(isinstance(part, ast.Slice) or _is_counted(syntax, part) for part in index.elts)
+    return isinstance(index, ast.Slice) or _is_counted(syntax, index)
+
+
+def _is_counted(syntax: Syntax, index: ast.AST) -> bool:
+    """Whether an index is made of constants and the counters of `range` loops, which no call can change."""
     match index:
-        case ast.Tuple(parts):
-            return all(_has_no_repeats(syntax, part) for part in parts)
         case ast.BinOp(left, _, right):
-            return _has_no_repeats(syntax, left) and _has_no_repeats(syntax, right)
+            return _is_counted(syntax, left) and _is_counted(syntax, right)
         case ast.UnaryOp(_, operand):
-            return _has_no_repeats(syntax, operand)
+            return _is_counted(syntax, operand)
         case ast.Name(name):
             loops = [syntax.parent(binding) for binding in syntax.bindings(name, index)]
-            return bool(loops) and all(
-                isinstance(loop, ast.For) and ast.unparse(loop.iter).startswith("range(") for loop in loops
-            )
-    return isinstance(index, ast.Constant | ast.Slice)
+            return bool(loops) and all(_counts(syntax, loop) for loop in loops)
+    return isinstance(index, ast.Constant)
+
+
+def _counts(syntax: Syntax, loop: ast.AST | None) -> bool:
+    match loop:
+        case ast.For(ast.Name(), ast.Call(function)):
+            return builtin_name(syntax, function) == "range"
+    return False

@@ -17,22 +17,6 @@ FAULTY = "import jax\nimport numpy as np\n\n@jax.jit\ndef f(x):\n    pair = 'é'
 MENDED = FAULTY.replace("np.exp", "jnp.exp").replace("jax\n", "jax\nimport jax.numpy as jnp\n")
 
 
-@pytest.fixture
-def fix(tmp_path):
-    def fix(content, unsafe=False, name="program.py"):
-        def check(data):
-            return Checker().check(tmp_path / name, data).findings
-
-        data = content if isinstance(content, bytes) else content.encode()
-        assert check(data), "the sample has no finding"
-        result, count = fix_content(tmp_path / name, data, check, unsafe)
-        assert (count == 0) == (result == data)
-        assert fix_content(tmp_path / name, result, check, unsafe) == (result, 0)
-        return result if isinstance(content, bytes) else result.decode()
-
-    return fix
-
-
 def jitted(body):
     return f"{HEADER}@jax.jit\ndef f(x: jax.Array):\n{textwrap.indent(body, '    ')}\n"
 
@@ -41,20 +25,22 @@ def jitted(body):
     ("before", "after"),
     [
         ("x[0] = 1\nreturn x", "x = x.at[0].set(1)\nreturn x"),
-        ("y = x * 2\nz = y\ny[0] = 1\nreturn y, z", "y = x * 2\nz = y\ny = y.at[0].set(1)\nreturn y, z"),
+        ("y = x / 2\nz = y\ny[0] = 1\nreturn y, z", "y = x / 2\nz = y\ny = y.at[0].set(1)\nreturn y, z"),
         (
-            "y = x * 2\nz = y[:1]\ny[0] = 1\nreturn y, z",
-            "y = x * 2\nz = y[:1]\ny = y.at[0].set(1)\nreturn y, z",
+            "y = x / 2\nz = y[:1]\ny[0] = 1\nreturn y, z",
+            "y = x / 2\nz = y[:1]\ny = y.at[0].set(1)\nreturn y, z",
         ),
-        ("y = x * 2\ny[y < 0] = 0.0\nreturn y", "y = x * 2\ny = jnp.where(y < 0, 0.0, y)\nreturn y"),
-        ("y = x * 2\ny[x] += 1\nreturn y", "y = x * 2\ny = y.at[x].add(1)\nreturn y"),
+        ("y = x - 2\ny[y < 0] = 0.0\nreturn y", "y = x - 2\ny = jnp.where(y < 0, 0.0, y)\nreturn y"),
+        ("y = x / 2\ny[x] += 1\nreturn y", "y = x / 2\ny = y.at[x].add(1)\nreturn y"),
+        ("y = jnp.arange(3)\ny[0] /= 2\nreturn y", "y = jnp.arange(3)\ny = y.at[0].divide(2)\nreturn y"),
+        ("print('x', x)", 'jax.debug.print("x {}", x)'),
         ("x.at[0].set(1)\nreturn x", "x = x.at[0].set(1)\nreturn x"),
         (
             "a = jax.random.normal(x)\nreturn a + jax.random.normal(x)",
             "x, subkey = jax.random.split(x)\na = jax.random.normal(subkey)\nreturn a + jax.random.normal(x)",
         ),
     ],
-    ids=["parameter", "alias", "view", "dtype", "repeated index", "discarded", "key"],
+    ids=["parameter", "alias", "view", "dtype", "repeated index", "quotient", "print", "discarded", "key"],
 )
 def test_fix_that_can_change_results_must_be_asked_for(before, after, fix, tmp_path):
     text, path = jitted(before), tmp_path / "program.py"
@@ -85,6 +71,9 @@ def test_helper_that_also_serves_numpy_callers_is_unsafe_to_change(fix):
         "print('x is ' + str(x))\nreturn x",
         "print(x, end='')\nreturn x",
         "print('{x}', x)\nreturn x",
+        "print(x, type(x))\nreturn x",
+        "tokens = 3_000_000_000\nprint(f'{x} after {tokens:,}')\nreturn x",
+        "print(f'{int(x):d}')",
         "print(\n    x,  # to be removed\n)\nreturn x",
         "return [jax.random.normal(x) for _ in range(3)]",
         "y = np.exp(x)  # jaxlint: ignore[JAX303]\nreturn int(x), y",
@@ -101,6 +90,9 @@ def test_other_shapes_are_left_alone(body, fix):
         ("import jax  # pinned", "import jax  # pinned\nimport jax.numpy as jnp", "jnp"),
         ("import jax\nfrom jax import numpy as xp", None, "xp"),
         ("import jax\njnp = None", None, "jax.numpy"),
+        ("import jax\ntry:\n    jnp\nexcept NameError:\n    pass", None, "jax.numpy"),
+        ("try:\n    import jax\nexcept ImportError:\n    pass", None, "jax.numpy"),
+        ("import settings, jax", "import settings, jax\nimport jax.numpy as jnp", "jnp"),
         (
             "import os\nos.environ['JAX_PLATFORMS'] = 'cpu'\nimport jax",
             "import os\nos.environ['JAX_PLATFORMS'] = 'cpu'\nimport jax\nimport jax.numpy as jnp",
@@ -113,9 +105,41 @@ def test_uses_the_imports_that_are_there_or_adds_one(imports, mended_imports, mo
     assert fix(text.format(imports, m="np")) == text.format(mended_imports or imports, m=module)
 
 
+GUARDED = "import os\nimport numpy as np\nos.environ['JAX_ENABLE_X64'] = '1'\n"
+GUARDED += "try:\n    from jax import jit\nexcept ImportError:\n    raise SystemExit('install jax')\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("print('x', x)", 'import jax\n    jax.debug.print("x {}", x)'),
+        ("return np.exp(x)", "import jax.numpy as jnp\n    return jnp.exp(x)"),
+    ],
+)
+def test_import_never_goes_above_the_setup_of_the_environment(before, after, fix):
+    text = GUARDED + "@jit\ndef f(x):\n    'Doc.'\n    {}\n"
+    assert fix(text.format(before)) == text.format(before)
+    assert fix(text.format(before), unsafe=True) == text.format(after)
+
+
+def test_import_joins_one_that_a_function_makes(fix):
+    text = (
+        "import numpy as np\ndef main():\n    set_up()\n    import jax\n{}"
+        "    @jax.jit\n    def f(x):\n        return {}.exp(x)\n    return f(1.0)\n"
+    )
+    assert fix(text.format("", "np")) == text.format("    import jax.numpy as jnp\n", "jnp")
+
+
+def test_read_only_numpy_view_has_no_at(fix):
+    text = f"{HEADER}x = np.asarray(jnp.ones(3))\nx[0] = 1\nprint(x)\n"
+    assert fix(text, unsafe=True) == text
+
+
 def test_imports_jax_for_debug_print(fix):
     text = "from jax import jit\n@jit\ndef f(x):\n    print('x', x)\n"
-    assert fix(text) == "import jax\n" + text.replace("print('x', x)", 'jax.debug.print("x {}", x)')
+    assert fix(text, unsafe=True) == "import jax\n" + text.replace(
+        "print('x', x)", 'jax.debug.print("x {}", x)'
+    )
 
 
 @pytest.mark.parametrize(
@@ -126,10 +150,24 @@ def test_imports_jax_for_debug_print(fix):
         lambda text: text.replace("\n", "\r").encode(),
         lambda text: codecs.BOM_UTF8 + text.encode(),
         lambda text: f"# coding: latin-1\n{text}".encode("latin-1"),
+        lambda text: f"# coding: latin-1  (c) René\n{text}".encode("latin-1"),
+        lambda text: f"# coding: latin-1\n{text}".replace("\n", "\r").encode("latin-1"),
+        lambda text: f"# A header with another line end.\r\n{text}".encode(),
         lambda text: text.replace("    ", "\t").rstrip().encode(),
         lambda text: text.replace("\n\n", "\n\f\n").replace("'é'", "'😀\u2028'").encode(),
     ],
-    ids=["plain", "crlf", "cr", "bom", "latin-1", "tabs", "form feed"],
+    ids=[
+        "plain",
+        "crlf",
+        "cr",
+        "bom",
+        "latin-1",
+        "latin-1 header",
+        "latin-1 cr",
+        "mixed",
+        "tabs",
+        "form feed",
+    ],
 )
 def test_keeps_the_file_as_it_was_saved(save, fix):
     assert fix(save(FAULTY)) == save(MENDED)
@@ -165,6 +203,13 @@ def test_changes_only_the_cells_of_a_notebook(style, fix):
 def test_leaves_a_line_with_a_magic_alone(fix):
     text = notebook(HEADER, "x = jnp.ones(3)\n%time x[0] = 1\nx")
     assert fix(text, unsafe=True, name="n.ipynb") == text
+
+
+@pytest.mark.parametrize("other", ["%run helpers.py", "%pylab inline", "x = np.ones(3"])
+def test_no_fix_is_safe_in_a_notebook_that_hides_code(other, fix):
+    text = notebook(HEADER, other, "x = jnp.ones(3)\nx[0] = 1\nx")
+    assert fix(text, name="n.ipynb") == text
+    assert "x.at[0].set(1)" in fix(text, unsafe=True, name="n.ipynb")
 
 
 def test_fixes_of_every_sample_converge_and_add_no_finding():

@@ -1,5 +1,7 @@
 """Under real JAX, each program misbehaves as it is written and behaves once it is fixed."""
 
+import contextlib
+import itertools
 import textwrap
 from pathlib import Path
 
@@ -10,8 +12,8 @@ import pytest
 from samples import CHECKS
 
 from jaxlint import Checker
-from jaxlint.fixes import FIXABLE, fix_content
-from jaxlint.fixes.host_math import TWINS
+from jaxlint.fixes import FIXABLE, fix_content, operations
+from jaxlint.fixes.host_math import TAKING_ANY_OBJECT, TAKING_TRACERS, TWINS
 from jaxlint.rules.catalogue import find_rule
 
 HEADER = "import math\nimport jax\nimport jax.numpy as jnp\nimport numpy as np\n"
@@ -91,8 +93,8 @@ def test_discarded_update_is_kept(statement, result, fixed):
     [
         "np.exp(x)",
         "np.sqrt(np.abs(np.sin(x)))",
-        "np.linalg.norm(x, axis=0)",
-        "np.stack([x, x], axis=1)",
+        "np.linalg.norm(x - 1, axis=0)",
+        "np.stack([x, x / 2], axis=1)",
         "math.sqrt(x[0]) + math.log(x[1])",
     ],
 )
@@ -132,6 +134,58 @@ def test_every_twin_gives_the_result_of_its_original():
         np.testing.assert_allclose(result, expected, rtol=1e-5, atol=1e-6, err_msg=name)
 
 
+def works_under_jit(function, arguments):
+    """Whether `function` takes what `arguments` makes of a tracer, of any of the usual shapes."""
+    for shape in ((), (1,), (2, 2)):
+        with contextlib.suppress(TypeError, ValueError, AttributeError, IndexError, KeyError):
+            jax.make_jaxpr(lambda x: [function(*arguments(x)), 0][1])(np.ones(shape))
+            return True
+    return False
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name", sorted(TWINS.keys() - TAKING_TRACERS))
+def test_original_of_a_safe_twin_always_raises(name):
+    module, _, function = name.partition(".")
+    count = TWINS[name].positional.start
+    wrappers = [lambda x: x, lambda x: [x, x]]
+    if name not in TAKING_ANY_OBJECT:
+        wrappers += [lambda x: None, lambda x: {"a": x}]
+    for position, wrap, more in itertools.product(range(count), wrappers, ([], [0])):
+
+        def arguments(x, position=position, wrap=wrap, more=more):
+            return [wrap(x) if index == position else 1.0 for index in range(count)] + more
+
+        assert not works_under_jit(resolve(__import__(module), function), arguments)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_listed_operations_give_what_the_evidence_takes_them_to():
+    key = jax.random.key(0)
+
+    def check(x):
+        special = {
+            **dict.fromkeys(["zeros", "ones", "empty", "identity", "eye", "arange"], (2,)),
+            **dict.fromkeys(["maximum", "minimum", "power", "dot", "matmul", "outer", "full_like"], (x, x)),
+            **dict.fromkeys(["where", "clip"], (x, x, x)),
+            **dict.fromkeys(["full", "linspace"], (2, 3)),
+            **dict.fromkeys(["normal", "uniform"], (key,)),
+            "randint": (key, (), 0, 2),
+            "sigmoid": (x / 2,),
+            "reshape": (x, -1),
+            "swapaxes": (x, 0, 1),
+            "expand_dims": (x, 0),
+        }
+        derived = operations.COMPUTING_FUNCTIONS | operations.VIEW_FUNCTIONS
+        for name in derived | operations.MAKERS:
+            result = resolve(jax, name.partition(".")[2])(*special.get(name.rpartition(".")[2], (x,)))
+            assert isinstance(result, jax.core.Tracer if name in derived else jax.Array), name
+            if name in operations.FLOAT_FUNCTIONS or name in operations.FLOAT_MAKERS:
+                assert jnp.issubdtype(result.dtype, jnp.floating), name
+
+    jax.make_jaxpr(check)(np.ones((2, 2), np.int32))
+
+
 @pytest.mark.parametrize(
     "call",
     [
@@ -156,7 +210,7 @@ def test_print_shows_the_value_on_every_call(call, fixed, capsys):
         assert output(text) != expected
     except TypeError as error:
         assert "format" in str(error) or "concrete value" in str(error)
-    assert output(fixed(text, unsafe=False)) == expected
+    assert output(fixed(text, unsafe=True)) == expected
 
 
 @pytest.mark.parametrize(
@@ -166,6 +220,12 @@ def test_print_shows_the_value_on_every_call(call, fixed, capsys):
         "return jax.random.normal(key), jax.random.normal(key)",
         "a = jax.random.normal(key)\nb = jax.random.normal(key)\nc = jax.random.normal(key)\nreturn a, b, c",
         "draws = []\nfor _ in range(3):\n    draws.append(jax.random.normal(key))\nreturn draws",
+        "return [" + "jax.random.normal(key), " * 4 + "]",
+        "draws = []\nfor _ in range(2):\n"
+        + "    draws.append(jax.random.normal(key))\n" * 3
+        + "return draws",
+        "def draw(scale, k):\n    return scale * jax.random.normal(k)\n"
+        "two = 2\nreturn draw(two, key), draw(two, key)",
         "subkey = 0\na = jax.random.normal(key=key)\nb = jax.random.normal(key)\nreturn a + subkey, b",
     ],
 )
