@@ -14,6 +14,7 @@ from jaxlint.fixes.obstacles import hides_code
 from jaxlint.fixes.printing import fix_print, fix_printed_conversion
 from jaxlint.fixes.syntax import Syntax
 from jaxlint.fixes.updates import fix_discarded_update, fix_item_assignment
+from jaxlint.project.marimo import marimo_app
 from jaxlint.project.notebook import Notebook
 from jaxlint.project.source import SourceFile
 
@@ -40,6 +41,8 @@ def find_fixes(document: SourceFile | Notebook, findings: Iterable[Finding]) -> 
         distinct = {id(fix): fix for fix in found if fix}
         moved = {identity: _in_cells(document, fix) for identity, fix in distinct.items()}
         found = [moved.get(id(fix)) for fix in found]
+    elif marimo_app(document):
+        return  # A fix may bind a name, which marimo forbids if another cell binds it too.
     else:
         found = _fixes(Evidence(Syntax(document)), fixable)
     yield from ((finding, fix) for finding, fix in zip(fixable, found, strict=True) if fix)

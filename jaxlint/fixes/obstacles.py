@@ -17,13 +17,15 @@ _REFLECTION = ("exec", "eval", "globals", "locals", "vars", "__builtins__")
 _UNTRACING_FUNCTIONS = ("jax.disable_jit", "chex.fake_jit", "chex.fake_pmap_and_jit", "inspect.unwrap")
 _UNTRACING_WORDS = ("jax_disable_jit", "JAX_DISABLE_JIT", "__wrapped__", "_fun", "jax.jit")
 _LIBRARIES = ("jax", "numpy", "math")
-# These magics bind names, run other files, or set variables of the environment.
-_OPAQUE_MAGIC = re.compile(r"\s*%(?:run|pylab|store|load|(?:env|set_env)\s+JAX_DISABLE_JIT)\b")
+# These magics bind names, run other files, or turn tracing off. IPython also takes them without the `%`.
+_OPAQUE_MAGIC = re.compile(r"\s*%?(?:run|pylab|store|load|(?:env|set_env)\s+JAX_DISABLE_JIT)\b")
 
 
 def hides_code(notebook: Notebook) -> bool:
     """Whether running the notebook does more than its Python source shows."""
-    return bool(notebook.errors) or any(_OPAQUE_MAGIC.match(line) for cell in notebook.cells for line in cell)
+    python = {line.strip() for line in notebook.source.lines}
+    others = (line for cell in notebook.cells for line in cell if line.strip() not in python)
+    return bool(notebook.errors) or any(map(_OPAQUE_MAGIC.match, others))
 
 
 class Obstacles:
@@ -92,6 +94,8 @@ class Obstacles:
                 return True
             case ast.Attribute(ctx=ast.Store()):
                 return is_within(imported_name(self._syntax, node), *_LIBRARIES)
+            case ast.Call(ast.Attribute(_, "run_line_magic"), [ast.Constant(str(magic)), *_]):
+                return _OPAQUE_MAGIC.match(magic) is not None  # An exported notebook spells its magics so.
             case ast.Call(_, [module, ast.Constant(str()), _, *_]):  # As in `setattr(jax, "jit", ...)`.
                 return imported_name(self._syntax, module) in (*_LIBRARIES, "jax.numpy", "jax.lax")
             case ast.Name():

@@ -205,11 +205,22 @@ def test_leaves_a_line_with_a_magic_alone(fix):
     assert fix(text, unsafe=True, name="n.ipynb") == text
 
 
-@pytest.mark.parametrize("other", ["%run helpers.py", "%pylab inline", "x = np.ones(3"])
+@pytest.mark.parametrize("other", ["%run helpers.py", "run helpers.py", "%pylab inline", "x = np.ones(3"])
 def test_no_fix_is_safe_in_a_notebook_that_hides_code(other, fix):
     text = notebook(HEADER, other, "x = jnp.ones(3)\nx[0] = 1\nx")
     assert fix(text, name="n.ipynb") == text
     assert "x.at[0].set(1)" in fix(text, unsafe=True, name="n.ipynb")
+
+
+def test_fix_lands_on_its_line_after_timed_code(fix):
+    cells = HEADER, "%%timeit\njnp.ones(3)", "run = 1\n%timeit jnp.ones(3)\nx = jnp.ones(3)\nx[0] = 1\nx"
+    assert fix(notebook(*cells), name="n.ipynb") == notebook(*cells).replace("x[0] = 1", "x = x.at[0].set(1)")
+
+
+def test_marimo_app_gets_no_fix(fix):
+    cell = "import jax.numpy as jnp\nx = jnp.zeros(3)\nx[0] = 1\nreturn (x,)\n"
+    text = f"import marimo\napp = marimo.App()\n@app.cell\ndef _():\n{textwrap.indent(cell, '    ')}"
+    assert fix(text, unsafe=True) == text
 
 
 def test_fixes_of_every_sample_converge_and_add_no_finding():

@@ -83,6 +83,7 @@ def test_call_that_may_work_has_no_safe_fix(body):
         "jax.jit = lambda function: function",
         "setattr(np, 'exp', jnp.exp)",
         "from helpers import *",
+        "get_ipython().run_line_magic('run', 'helpers.py')",
         "globals().update(np=jnp)",
         "try:\n    f(1.0)\nexcept TypeError:\n    pass",
         "try:\n    f(1.0)\nexcept (KeyError, jax.errors.TracerArrayConversionError):\n    pass",
