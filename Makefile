@@ -26,7 +26,7 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy --strict
 
 docs: $(VENV)/.base
-	$(BIN)/python -m jaxlint.report.reference docs/rules.md
+	$(BIN)/python -m jaxlint.report.reference docs
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

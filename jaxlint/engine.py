@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import gc
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from jaxlint.analysis.events import InternalError
 from jaxlint.analysis.options import AnalysisOptions
 from jaxlint.evaluate.files import Files
 from jaxlint.findings import Finding
@@ -28,6 +29,10 @@ class FileResult:
     findings: tuple[Finding, ...]
     # Other paths on which they may depend: imported files, and paths at which an import was not found.
     dependencies: frozenset[Path]
+    # For the findings that may share a root cause, what identifies it.
+    causes: Mapping[Finding, Hashable]
+    # The traceback of a bug in jaxlint that cost an entry point.
+    internal_error: str | None
 
 
 def _with_roomy_stack(action: Callable[[], FileResult]) -> FileResult:
@@ -56,10 +61,12 @@ class Engine:
 
     def _check(self, source: SourceFile) -> FileResult:
         module = self._files.module(source)
-        findings = findings_in(module.source, self._files.sightings(module), self._files.reported_alone)
+        sightings = self._files.sightings(module)
+        findings, causes = findings_in(module.source, sightings, self._files.reported_alone)
+        bug = next((event.traceback for event, *_ in sightings if isinstance(event, InternalError)), None)
         dependencies = self._files.dependencies(module)
         self._files.close(module)
-        return FileResult(findings, dependencies)
+        return FileResult(findings, dependencies, causes, bug)
 
     def update(self, path: Path, text: str | None) -> None:
         """Let importers of `path` see an unsaved `text`, or with None, whatever is on disk now."""

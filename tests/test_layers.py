@@ -9,8 +9,9 @@ import pytest
 PACKAGE = Path(__file__).parents[1] / "jaxlint"
 # A module belongs to the longest name that it starts with.
 LAYERS = [
-    "version findings project.source project.errors project.files project.imports report.sizes",
-    "analysis.options analysis.sites analysis.cells analysis.modules",
+    "version findings project.source project.errors project.files project.imports project.testfiles "
+    "report.sizes",
+    "analysis.options analysis.sites analysis.cells analysis.syntax analysis.modules",
     "analysis.tracing analysis.facts analysis.values",
     "analysis.heap analysis.classes",
     "analysis.events",

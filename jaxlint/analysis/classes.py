@@ -52,12 +52,13 @@ class Field(NamedTuple):
     module: Module
     static: bool
     in_constructor: bool
+    is_hashed: bool = True
 
 
 class Class(Value):
     """A class whose members are the variables of `scope`."""
 
-    __slots__ = ("ancestors", "bases", "fields", "is_open", "node", "scope", "style")
+    __slots__ = ("ancestors", "bases", "fields", "is_open", "lineage", "node", "scope", "style")
 
     def __init__(
         self,
@@ -76,10 +77,17 @@ class Class(Value):
         # The method resolution order: a shared base comes after all of its subclasses.
         last_seen = {ancestor.node: ancestor for ancestor in reversed(inherited)}
         self.ancestors: tuple[Class, ...] = (self, *reversed(last_seen.values()))
+        # How many ways lead up from it to an ancestor. Comparing or copying it takes as many steps.
+        self.lineage: int = 1 + sum(base.lineage for base in bases if isinstance(base, Class))
         # Whether it may have members that are not in sight.
         self.is_open: bool = any(
             base.is_open if isinstance(base, Class) else not _is_inert(base) for base in bases
         )
+
+    @property
+    def is_enumeration(self) -> bool:
+        bases = (base for ancestor in self.ancestors for base in ancestor.bases)
+        return any(isinstance(base, External) and base.name.startswith("enum.") for base in bases)
 
     def restyled(self, style: Style, fields: dict[str, Field] | None = None) -> Class:
         return Class(self.node, self.scope, self.bases, style, self.fields if fields is None else fields)

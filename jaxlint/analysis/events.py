@@ -20,6 +20,14 @@ class BudgetExhausted(NamedTuple):
     reason: str
 
 
+class InternalError(NamedTuple):
+    """A bug in jaxlint stopped the analysis of the code at `site`."""
+
+    site: Site
+    cause: str
+    traceback: str
+
+
 # Purity
 
 
@@ -51,6 +59,9 @@ class CaptureChanged(NamedTuple):
     transform: str
     first_call: Site
     later_call: Site
+    change: Site
+    # Whether the new value is sure to differ from the old, and is not merely another object.
+    is_certain: bool
 
 
 class IteratorAdvanced(NamedTuple):
@@ -66,29 +77,59 @@ class TracerCached(NamedTuple):
 
 # Keys
 
-Consumption = Literal["draw", "split", "pass"]
+Consumption = Literal[
+    "draw",
+    "split",
+    "fold",  # `fold_in`, with a number that may be the position of a subkey
+    "pass",  # given to a function that is out of sight
+    "stream",  # given to Flax, which hashes it with each layer's path
+    "init",  # gives a model its initial parameters
+]
+Repetition = Literal["loop", "body", "leaves", "carried", "returned", "attribute", "global", "stream"]
 
 
 class KeyUse(NamedTuple):
-    """A key is consumed by the call at `site`, which may hand it on to the one at `innermost`."""
+    """The call at `site` consumes `key`, or leads to the one at `innermost`, which calls it `inner_key`."""
 
     site: Site
     innermost: Site
     how: Consumption
     key: str
+    inner_key: str
 
 
 class KeyReused(NamedTuple):
     site: Site
     first: KeyUse
     second: KeyUse
+    may_be_meant: bool
+    # A variable that holds a fresh subkey which nothing reads, if there is one.
+    spare: str
+    # The function that builds two layers from this key. All that it builds so are one pair of twins.
+    twins: Site | None
+
+
+class KeySharedBetweenRuns(NamedTuple):
+    site: Site
+    earlier: KeyUse
+    use: KeyUse
+
+
+class KeyFoldedAndSplit(NamedTuple):
+    site: Site
+    fold: KeyUse
+    split: KeyUse
+    # None if it is a counter, or not known.
+    number: int | None
 
 
 class KeyNotAdvanced(NamedTuple):
     site: Site
     use: KeyUse
-    reason: Literal["loop", "body", "leaves", "carried", "returned", "attribute", "global", "stream"]
+    reason: Repetition
     repeater: str = ""
+    may_be_meant: bool = False
+    spare: str = ""
 
 
 class KeySharedAcrossLanes(NamedTuple):
@@ -109,6 +150,8 @@ class KeyStreamUsed(NamedTuple):
     """A framework's own stream of keys is drawn from, which consumes the key that it was given."""
 
     site: Site
+    # Whether the user's code asks for the key itself, and not through a layer.
+    is_explicit: bool
 
 
 class KeyResultDiscarded(NamedTuple):
@@ -137,6 +180,8 @@ class ConcreteValueNeeded(NamedTuple):
 class ArrayItemWritten(NamedTuple):
     site: Site
     action: Literal["assign", "update", "delete", "view"]
+    # Whether only an annotation says that it is a JAX array.
+    is_declared: bool = False
 
 
 class UpdateDiscarded(NamedTuple):
@@ -281,3 +326,7 @@ class DeviceCountAssumed(NamedTuple):
 # These follow from what sort of thing an argument is. Behind an undecided test they do not reach a caller,
 # since the test may be what keeps that sort of argument away.
 OF_ARGUMENT_TYPES = (SequenceAsArray, NonArrayArgument, UnhashableStatic, ConstantSeedDrawn)
+
+
+# These need a tracer, so code that a flag keeps for eager runs does not have them.
+OF_TRACING = (ConcreteValueNeeded, TracerOutput, HostRandomDraw, ClockValueTraced, TracerCached)

@@ -7,11 +7,12 @@ from collections.abc import Callable, Hashable, Mapping
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 from jaxlint.analysis.cells import Cell, Scope
-from jaxlint.analysis.events import Event
+from jaxlint.analysis.events import OF_TRACING, Event
 from jaxlint.analysis.heap import Accesses, Heap, Mark
 from jaxlint.analysis.modules import Definition, Import, Module
 from jaxlint.analysis.options import AnalysisOptions
 from jaxlint.analysis.sites import Node, Site
+from jaxlint.analysis.syntax import names_in
 from jaxlint.analysis.tracing import Trace
 from jaxlint.analysis.values import Function, Namespace, Value
 
@@ -38,14 +39,36 @@ class BudgetError(Exception):
     """A run has taken more steps than it may."""
 
 
+class Cost:
+    """The steps that a summarised call took itself, and the costs of the summaries that it used."""
+
+    __slots__ = ("callees", "steps")
+
+    def __init__(self, steps: int, callees: list[Cost]) -> None:
+        self.steps = steps
+        self.callees = callees
+
+
+class Checkpoint(NamedTuple):
+    trace: Trace | None
+    stack: int
+    depth: int
+    reads: Accesses
+    horizon: int
+    costs: list[Cost]
+
+
 class Run:
     """The analysis of one entry point."""
 
     __slots__ = (
+        "charged",
+        "costs",
         "depth",
         "heap",
         "interpreter",
         "observed",
+        "paid",
         "stack",
         "steps_left",
         "summaries",
@@ -58,6 +81,11 @@ class Run:
         self.heap = Heap()
         self.trace: Trace | None = None
         self.steps_left = steps
+        # The summaries whose steps have been paid for, and those that the running call has used so far.
+        self.charged: dict[Cost, None] = {}
+        self.costs: list[Cost] = []
+        # The sum of the steps in `charged`.
+        self.paid = 0
         # The functions that are running, as a set of their bits, and how many they are.
         self.stack = 0
         self.depth = 0
@@ -67,6 +95,30 @@ class Run:
         self.suspended: list[tuple[Cell, Hashable, Any]] = []
         # If set, receives every value that a name or attribute takes.
         self.observed: Callable[[Frame, Node, Value], None] | None = None
+
+    def checkpoint(self) -> Checkpoint:
+        heap = self.heap
+        return Checkpoint(self.trace, self.stack, self.depth, heap.reads, heap.horizon, self.costs)
+
+    def restore(self, state: Checkpoint) -> None:
+        """Leave the calls and transforms that an exception has cut short."""
+        self.trace, self.stack, self.depth, self.heap.reads, self.heap.horizon, self.costs = state
+
+    def spend(self, steps: int) -> None:
+        self.steps_left -= steps
+        if self.steps_left < 0:
+            raise BudgetError
+
+    def charge(self, cost: Cost) -> None:
+        """Pay for a summary as if it had been made just now, so that no budget depends on what is cached."""
+        pending = [cost]
+        while pending:
+            cost = pending.pop()
+            if cost not in self.charged:
+                self.charged[cost] = None
+                self.paid += cost.steps
+                self.spend(cost.steps)
+                pending += cost.callees
 
 
 class Sighting(NamedTuple):
@@ -94,18 +146,38 @@ class Path(NamedTuple):
     serial: int
 
 
+class Course(NamedTuple):
+    """What a Python loop goes over."""
+
+    # `count`: a range or a `while`. `listed`: a collection whose items are in sight.
+    # `unknown`: anything else.
+    kind: Literal["count", "listed", "unknown"]
+    target: ast.expr | None = None
+    # The variable that counts the passes from zero.
+    counter: str | None = None
+
+
 class Loop:
     """A Python loop that is being evaluated."""
 
-    __slots__ = ("breaks", "continues", "is_repeating", "mark", "node", "outer")
+    __slots__ = ("breaks", "continues", "course", "is_repeating", "mark", "node", "outer")
 
-    def __init__(self, node: Node, mark: Mark, outer: Loop | None) -> None:
+    def __init__(self, node: Node, course: Course, mark: Mark, outer: Loop | None) -> None:
         self.node = node
+        self.course = course
         self.mark = mark
         self.outer = outer
         self.is_repeating = False
         self.breaks: list[Path] = []
         self.continues: list[Path] = []
+
+    @property
+    def counts(self) -> bool:
+        return self.course.kind == "count"
+
+    @property
+    def variables(self) -> frozenset[str]:
+        return names_in(self.course.target) if self.course.target else frozenset()
 
 
 class Exit(NamedTuple):
@@ -116,6 +188,13 @@ class Exit(NamedTuple):
 
 # A test, by its identity, and its outcome.
 Guard = tuple[object, bool]
+
+
+class EagerSwitch(NamedTuple):
+    """The identity of a test of a flag such as `use_jit`, which has `setting` only in eager runs."""
+
+    test: object
+    setting: bool
 
 
 class Frame:
@@ -184,17 +263,27 @@ class Frame:
         # The functions that it called, at any depth, and the greatest of those depths.
         self.reached = 0
         self.height = 0
-        # Whether a known test kept it out of some of its code, and the callees of which that is not so.
+        # Whether a test with a known outcome skipped part of the function, as `if flag:` does for False.
         self.pruned = False
+        # The callees that ran whole and found nothing, and so need not be entry points.
         self.covered = 0
         # The last compiled call that nothing has waited for; False after a wait.
         self.running: Site | Literal[False] | None = None
         self.first_computation: Node | None = None
 
+    def abandon_blocks(self) -> None:
+        """Go back to a module's top level after an exception."""
+        self.scope, self.variables = self.module.scope, self.module.scope.slots
+        self.guards, self.branching, self.loop = (), 0, None
+
     def site(self, node: Node) -> Site:
         return Site(self.source, node)
 
     def emit(self, event: Event, calls: tuple[Site, ...] = ()) -> None:
+        if isinstance(event, OF_TRACING) and any(
+            type(test) is EagerSwitch and test.setting == outcome for test, outcome in self.guards
+        ):
+            return
         self.sightings.setdefault(
             (type(event), event.site, calls[:1]), Sighting(event, calls, bool(self.guards))
         )

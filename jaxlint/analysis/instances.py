@@ -10,7 +10,7 @@ from jaxlint.analysis.frame import Frame
 from jaxlint.analysis.heap import NAMES, Heap, is_unset
 from jaxlint.analysis.hints import refined
 from jaxlint.analysis.modules import Module
-from jaxlint.analysis.sites import Node, last_name
+from jaxlint.analysis.sites import Node
 from jaxlint.analysis.tracing import live
 from jaxlint.analysis.values import UNKNOWN, Const, Data, Kind, Opaque, Tuple, Value, named
 
@@ -52,12 +52,12 @@ def declared_fields(cls: Class, static: tuple[str, ...] = ()) -> dict[str, Field
         fields.update(ancestor.fields)
     for node in cls.node.body:
         if isinstance(node, ast.AnnAssign) and isinstance(node.target, ast.Name):
-            name, kind = node.target.id, last_name(node.annotation)
+            name, kind = node.target.id, cls.scope.module.member_name(node.annotation)
             if kind in ("ClassVar", "KW_ONLY", "AbstractVar", "AbstractClassVar"):
                 continue
             default = cls.scope.slots.get(name)
             if isinstance(default, Opaque) and default.tag == "field":
-                is_static, in_constructor = default.detail
+                is_static, in_constructor, is_hashed = default.detail
             else:
                 # A field maker that is out of sight may mark it static.
                 is_static = (
@@ -65,9 +65,14 @@ def declared_fields(cls: Class, static: tuple[str, ...] = ()) -> dict[str, Field
                     and isinstance(default, Data)
                     and default.kind == "unknown"
                 )
-                in_constructor = True
+                in_constructor = is_hashed = True
             fields[name] = Field(
-                name, node.annotation, cls.scope.module, is_static or name in static, in_constructor
+                name,
+                node.annotation,
+                cls.scope.module,
+                is_static or name in static,
+                in_constructor,
+                is_hashed,
             )
     return fields
 
@@ -121,3 +126,7 @@ def replaced(instance: Instance, changes: dict[str, Value], frame: Frame) -> Ins
     cell.slots.update(set_attributes(instance, frame.heap).items())
     cell.slots.update((name, named(value)) for name, value in changes.items())
     return Instance(instance.cls, cell, instance.origin, instance.filtered, instance.exact)
+
+
+def is_assigned_by_methods(cls: Class, name: str) -> bool:
+    return any(name in ancestor.scope.module.stored_by(ancestor.node) for ancestor in cls.ancestors)

@@ -11,7 +11,7 @@ from jaxlint.analysis.containers import LONGEST, entries_of, items_of, new_dict,
 from jaxlint.analysis.copying import Table
 from jaxlint.analysis.frame import Frame, Path
 from jaxlint.analysis.heap import NAMES, Heap, Mark, is_unset, peek
-from jaxlint.analysis.keys import Use, either_use
+from jaxlint.analysis.key_uses import Use, either_use
 from jaxlint.analysis.tracing import LOOPED, combine, live
 from jaxlint.analysis.values import (
     HOST,

@@ -14,15 +14,18 @@ from jaxlint.analysis.call import Call
 from jaxlint.analysis.cells import PERMANENT, Cell, Scope
 from jaxlint.analysis.copying import Replacer, Table, reachable_cells
 from jaxlint.analysis.events import OF_ARGUMENT_TYPES
-from jaxlint.analysis.frame import Frame, Note, Run, Sighting
+from jaxlint.analysis.frame import Cost, Frame, Note, Run, Sighting
 from jaxlint.analysis.heap import Accesses, peek
-from jaxlint.analysis.keys import Use, inherit, uses_in
+from jaxlint.analysis.key_uses import Use
+from jaxlint.analysis.keys import inherit, uses_for_caller
 from jaxlint.analysis.sites import Site
-from jaxlint.analysis.unresolved import unresolved
 from jaxlint.analysis.values import UNKNOWN, Function, Value
 
 DEEPEST_CALL = 100
-# All that a callee can tell of the transform that stages it.
+# A call costs this many more steps for each transform around it, since its values' origins grow with them.
+_STEPS_PER_TRANSFORM = 6
+_FREE_TRANSFORMS = 3
+# Modes that a callee treats alike share summaries: `jit` and `scan` both run it again and again.
 _ALIKE = {"compile": "repeats", "loop": "repeats", "shape": "never runs"}
 
 
@@ -34,7 +37,7 @@ class Outcome(NamedTuple):
     sightings: tuple[Sighting, ...]
     notes: list[Note]
     reached: int
-    # The functions that would show nothing more as entry points.
+    # The functions that ran whole and found nothing, and so need not be entry points.
     covered: int
     height: int
     running: Site | Literal[False] | None
@@ -49,6 +52,7 @@ class _Summary(NamedTuple):
     recursive: int
     # Whether its outcome holds no identities and it writes nothing, so that a replay copies nothing.
     is_plain: bool
+    cost: Cost
 
 
 class _Read:
@@ -88,11 +92,15 @@ class Summaries:
         bit = function.definition.bit or self.bit(function)
         caller.reached |= bit
         if run.stack & bit:
-            return unresolved(call)
+            # What the function does with its arguments is seen in the call that is already running.
+            caller.running = False
+            return UNKNOWN
         if run.depth >= DEEPEST_CALL:
             caller.height = DEEPEST_CALL
             return UNKNOWN
         table = Table(run.trace.depth if run.trace else 0)
+        if table.depth > _FREE_TRANSFORMS:
+            run.spend(_STEPS_PER_TRANSFORM * table.depth)
         key = _key(function, scope, run, table)
         known = function.definition.summaries if run.observed is None else run.summaries
         outcome = _replay(known.get(key), table, run) or self._evaluate(
@@ -112,17 +120,22 @@ class Summaries:
         frame = Frame(run, scope, function.definition)
         run.stack |= bit
         run.depth += 1
+        outer_costs, run.costs = run.costs, []
+        unspent = run.steps_left + run.paid
         result = self._body(function, frame)
+        cost = Cost(unspent - run.steps_left - run.paid, list(dict.fromkeys(run.costs)))
+        run.costs = outer_costs
         run.stack ^= bit
         run.depth -= 1
         reads = heap.end_log(log)
         heap.forget_younger(mark)
         own = (note for note in frame.notes.values() if note.birth is None or note.birth >= mark.serial)
         notes = [note._replace(birth=None) for note in own]
-        has_more = frame.pruned or frame.created or frame.sightings or frame.ledger.slots
+        uses = uses_for_caller(frame.ledger)
+        has_more = frame.pruned or frame.created or frame.sightings or any(use.proven for _, use in uses)
         outcome = Outcome(
             result,
-            uses_in(frame.ledger) if result is not None else [],
+            uses if result is not None else [],
             tuple(frame.sightings.values()),
             notes,
             frame.reached | bit,
@@ -133,8 +146,13 @@ class Summaries:
         writes = heap.changes(mark)
         if outcome.uses:
             outcome = _without_local_uses(outcome, mark.serial, writes)
-        if run.depth + outcome.height < DEEPEST_CALL:
-            self._record(known, key, table, reads, writes, outcome, run)
+        is_whole = run.depth + outcome.height < DEEPEST_CALL
+        if is_whole and self._record(known, key, table, reads, writes, outcome, cost, run):
+            run.charged[cost] = None
+            run.paid += cost.steps
+            run.costs.append(cost)
+        else:
+            run.costs += cost.callees
         return outcome
 
     def _record(
@@ -145,12 +163,14 @@ class Summaries:
         reads: Accesses,
         writes: Accesses,
         outcome: Outcome,
+        cost: Cost,
         run: Run,
-    ) -> None:
+    ) -> bool:
+        """False if the call read a cell that another call's arguments could not lead to."""
         for (cell, slot), (value, site) in reads.items():
             reference = cell if cell.serial == PERMANENT else table.numbers.get(cell)
             if reference is None:
-                return
+                return False
             step = level.get(key)
             if not isinstance(step, _Read) or step.slot != slot or step.cell != reference:
                 step = level[key] = _Read(reference, slot, site)
@@ -162,8 +182,9 @@ class Summaries:
         ]
         template = _copied(outcome, copier)
         is_plain = template is outcome and not stored
-        level[key] = _Summary(template, stored, table.objects, outcome.reached & run.stack, is_plain)
+        level[key] = _Summary(template, stored, table.objects, outcome.reached & run.stack, is_plain, cost)
         self.size += 1
+        return True
 
 
 def _key(function: Function, scope: Scope, run: Run, table: Table) -> Hashable:
@@ -194,7 +215,8 @@ def _copied(outcome: Outcome, copier: Replacer) -> Outcome:
         return outcome
     if not copier.recording:
         sightings = tuple([sighting._replace(event=copier.event(sighting.event)) for sighting in sightings])
-    return Outcome(result, [(copier.cell(cell), use) for cell, use in outcome.uses], sightings, *outcome[3:])
+    uses = [(copier.cell(cell), use) for cell, use in outcome.uses]
+    return outcome._replace(result=result, uses=uses, sightings=sightings)
 
 
 def _replay(step: _Read | _Summary | None, table: Table, run: Run) -> Outcome | None:
@@ -216,6 +238,9 @@ def _replay(step: _Read | _Summary | None, table: Table, run: Run) -> Outcome | 
             del table.numbers[thing]
         del objects[known:]
         return None
+    run.costs.append(step.cost)
+    if step.cost not in run.charged:
+        run.charge(step.cost)
     heap = run.heap
     for address, read in reads:
         if address[0].serial < heap.horizon:

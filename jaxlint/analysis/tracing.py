@@ -19,6 +19,9 @@ Mode = Literal[
 ]
 _STAGING = ("compile", "loop", "stage", "contract", "shape")
 
+# The name of a contract that the user has declared, and that is therefore no assumption.
+TRACED_BY_SETTING = "the `traced-functions` setting"
+
 # What holds for a traced value.
 ABSTRACT = 1  # It has no concrete value. Under plain grad it has one.
 DIFFERENTIATED = 2

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Hashable
 from typing import Self
 
+from jaxlint.analysis import conventions
 from jaxlint.analysis.call import Call
 from jaxlint.analysis.callables import parameters_of
 from jaxlint.analysis.cells import Cell, Scope
@@ -27,7 +27,6 @@ COUNTED = ("counted",)
 DRAWN = ("drawn",)
 UPDATED = ("updated",)
 
-_COUNTS_TRACES = re.compile(r"trac|compil", re.IGNORECASE)
 _RUNS_REPEATEDLY = ("compile", "loop")
 _HOLDS_TRACER = ("array", "key", "tree", "partly")
 
@@ -153,7 +152,7 @@ class Tracing:
         # Code in another file was not written with this trace in mind, or counts traces for a test.
         if not isinstance(site.node, ast.AugAssign) or site.source is not self.trace.site.source:
             return False
-        if _COUNTS_TRACES.search(quote(site.node.target)):
+        if conventions.COUNTS_TRACES.matches(quote(site.node.target)):
             return False
         # A function's own variable often counts traces on purpose, or lays out what is being traced.
         return (

@@ -27,6 +27,7 @@ from jaxlint.analysis.values import (
     Kind,
     List,
     Opaque,
+    TreePartial,
     Tuple,
     Value,
     is_none,
@@ -68,13 +69,14 @@ class _Mapper(NamedTuple):
         if isinstance(node, List):
             return new_list(self._items(items_of(node, self.heap), depth))
         if isinstance(node, Dict):
-            entries = entries_of(node, self.heap)
-            known = {key: self.visit(entry, depth) for key, entry in entries.known.items()}
-            return new_dict(Entries(known, entries.rest and self.visit(entries.rest, depth)))
+            return new_dict(self._entries(entries_of(node, self.heap), depth))
         if isinstance(node, Choice):
             return Choice(tuple([self.visit(option, depth) for option in node.options]))
         if isinstance(node, Instance):
             return self._instance(node, depth)
+        if isinstance(node, TreePartial):
+            keywords = node.keywords and self._entries(node.keywords, depth)
+            return TreePartial(node.function, self._items(node.args, depth), keywords, node.site)
         if isinstance(node, Opaque) and is_graph_node(node):
             # A graph node goes into a transform as a copy.
             return Opaque(node.tag, node.parts, node.detail, Cell())
@@ -83,6 +85,10 @@ class _Mapper(NamedTuple):
     def _items(self, sequence: Tuple, depth: int) -> Tuple:
         rest = sequence.rest and self.visit(sequence.rest, depth)
         return Tuple(tuple([self.visit(item, depth) for item in sequence.items]), rest)
+
+    def _entries(self, entries: Entries, depth: int) -> Entries:
+        known = {key: self.visit(entry, depth) for key, entry in entries.known.items()}
+        return Entries(known, entries.rest and self.visit(entries.rest, depth))
 
     def _instance(self, node: Instance, depth: int) -> Instance:
         cell, style = Cell(), node.cls.style

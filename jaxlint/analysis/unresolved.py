@@ -3,42 +3,38 @@
 from __future__ import annotations
 
 import ast
-import re
 import sys
 
-from jaxlint.analysis import facts
+from jaxlint.analysis import conventions, facts
 from jaxlint.analysis.call import Call
 from jaxlint.analysis.callables import CALLED
+from jaxlint.analysis.classes import Instance
 from jaxlint.analysis.containers import children
-from jaxlint.analysis.demands import origin_of
-from jaxlint.analysis.events import DonatedValueUsed
-from jaxlint.analysis.keys import KEY_NAME, consume, forget_keys_in
+from jaxlint.analysis.events import Consumption, DonatedValueUsed
+from jaxlint.analysis.frame import Frame
+from jaxlint.analysis.keys import consume, forget_keys_in
 from jaxlint.analysis.sites import last_name, root_name
-from jaxlint.analysis.values import TRUE, UNKNOWN, Data, Dict, Function, Tuple, Value, Wrapper, present
+from jaxlint.analysis.values import TRUE, UNKNOWN, Data, Dict, Function, Value, Wrapper, constant, present
 
-# Callees that store, show, convert or check their arguments: classes, and names such as these.
-_KEEPS_ARGUMENTS = re.compile(
-    r"^_*[A-Z]|(^|_)(replace|append|extend|insert|put|add|set|get|pop|setdefault|save|dump|write|log|info|debug|warn"
-    r"|warning|error|print|format|assert|check|validate|is|to|as|copy|clone|fold|shard|replicate|unreplicate|shape"
-    r"|class|cls|bind|carry|create|send|callback|constraint|partial|convert|restore|reshape|broadcast)($|_|[A-Z])"
-)
-# Methods of models and distributions, whose results are arrays computed from their arguments.
-_COMPUTES = ("apply", "apply_fn", "log_prob")
-_SAMPLES = ("sample", "sample_and_log_prob")
-_EXPECTS_ERROR = re.compile(r"raises", re.IGNORECASE)
-
-
-def expects_error(node: ast.AST) -> bool:
-    """Whether this is `pytest.raises(...)`, `self.assertRaises(...)` or their like."""
-    return _EXPECTS_ERROR.search(last_name(node)) is not None
+# Whatever draws from a key in these has a model.
+_NEVER_DRAW = sys.stdlib_module_names | {
+    "jax",
+    "numpy",
+    "scipy",
+    "equinox",
+    "optax",
+    "chex",
+    "orbax",
+    "einops",
+}
 
 
 def unresolved(call: Call) -> Value:
     frame = call.frame
-    node = call.node
-    callee = node.func if isinstance(node, ast.Call) else None
+    callee = call.node.func if isinstance(call.node, ast.Call) else None
     if isinstance(callee, ast.Attribute) and frame.ledger.slots and (owner := root_name(callee)):
         forget_keys_in(owner, frame)
+    candidates = []
     for value in call.values:
         value = present(value)
         if type(value) is Data:
@@ -47,45 +43,56 @@ def unresolved(call: Call) -> Value:
             frame.running = False
             if type(value.fact) is facts.Donated:
                 call.emit(DonatedValueUsed(call.site, value.fact.name, value.fact.site))
-            elif value.cell is not None and _may_be_key(value, call) and not _ignores(value, callee, call):
-                is_sample = value.kind == "key" and callee is not None and last_name(callee) in _SAMPLES
-                consume(value, "draw" if is_sample else "pass", call)
-        elif type(value) is Dict and value is call.keywords.get("rngs"):
-            for key in children(value, frame.heap):
-                consume(key, "pass", call)
-        elif isinstance(value, Function | Wrapper) and expects_error(node):
+            elif value.cell is not None and (
+                value.kind != "array" or value.fact == facts.DECLARED or value.origin
+            ):
+                candidates.append(value)
+        elif isinstance(value, Function | Wrapper) and expects_error(call.node, frame):
             _excuse(value, call)
-    if frame.run.trace is not None and isinstance(callee, ast.Attribute) and callee.attr in _COMPUTES:
-        origin = origin_of(Tuple(tuple(call.args)), frame.heap)
-        return UNKNOWN if origin is None else Data("tree", origin)
+    streams = call.keywords.get("rngs")
+    if (candidates or streams) and callee is not None and (how := _use_of_keys(callee, call)):
+        for value in candidates:
+            if not _is_offered_to_layer(value, call):
+                consume(value, how, call)
+        for key in children(streams, frame.heap) if isinstance(streams, Dict) else ():
+            consume(key, "stream" if how == "pass" else how, call)
     return UNKNOWN
 
 
-def _may_be_key(value: Data, call: Call) -> bool:
-    if value.kind in ("key", "numpy"):
-        return value.kind == "key"
-    argument = call.expression(value)
-    return argument is not None and KEY_NAME.search(last_name(argument)) is not None
+def expects_error(node: ast.AST, frame: Frame) -> bool:
+    """Whether this is `pytest.raises(...)`, `self.assertRaises(...)` or their like."""
+    return conventions.EXPECTS_ERROR.matches(frame.module.member_name(node))
 
 
-def _ignores(key: Value, callee: ast.expr | None, call: Call) -> bool:
-    """Whether a callee probably draws nothing that matters from a key."""
-    if call.name.partition(".")[0] in sys.stdlib_module_names:
-        return True
-    if callee is None:
-        return False
-    # A sample of a Gym space is a dummy input.
-    if (
-        isinstance(callee, ast.Attribute)
-        and callee.attr == "sample"
-        and last_name(callee.value).endswith("space")
-    ):
-        return True
-    # Every Equinox layer takes `key=`, and most ignore it.
+def _use_of_keys(callee: ast.expr, call: Call) -> Consumption | None:
+    """What a callee probably does with a key; None if it draws nothing that matters."""
+    name = call.frame.module.member_name(callee)
+    if call.name.partition(".")[0] in _NEVER_DRAW or conventions.is_class_name(name):
+        return None
+    if conventions.KEEPS_KEY.matches(name) or _is_evaluation(call):
+        return None
+    if isinstance(callee, ast.Attribute) and conventions.DUMMY_SOURCE.matches(last_name(callee.value)):
+        return None
+    return "init" if conventions.INITIALISES.matches(name) else "pass"
+
+
+def _is_evaluation(call: Call) -> bool:
+    for name, value in call.keywords.items():
+        setting = constant(value, bool)
+        if setting is not None:
+            if (conventions.EVALUATION_ON if setting else conventions.EVALUATION_OFF).matches(name):
+                return True
+    return False
+
+
+def _is_offered_to_layer(value: Value, call: Call) -> bool:
+    """In an Equinox module, every layer is given `key=`, and most ignore it."""
     definition = call.frame.definition
-    if key is call.keywords.get("key") and definition is not None and definition.name == "__call__":
-        return "equinox" in call.frame.source.text and "drop" not in last_name(callee).lower()
-    return _KEEPS_ARGUMENTS.search(last_name(callee)) is not None
+    if value is not call.keywords.get("key") or definition is None or not definition.positional:
+        return False
+    receiver = call.frame.variables.get(definition.positional[0].arg)
+    is_module = isinstance(receiver, Instance) and receiver.cls.style.methods == "equinox.Module"
+    return is_module and definition.name != "__init__"
 
 
 def _excuse(function: Value, call: Call) -> None:

@@ -230,12 +230,24 @@ class Partial(Value):
 
     def signature(self, numbering: Numbering) -> Hashable:
         keywords = self.keywords and self.keywords.signature(numbering)
-        return self.site, self.function.signature(numbering), self.args.signature(numbering), keywords
+        return (
+            type(self).__name__,
+            self.site,
+            self.function.signature(numbering),
+            self.args.signature(numbering),
+            keywords,
+        )
 
     def copied(self, copier: Copier) -> Value:
         keywords = self.keywords and self.keywords.copied(copier)
         assert keywords is None or isinstance(keywords, Entries)
-        return Partial(self.function.copied(copier), self.args.copied(copier), keywords, self.site)
+        return type(self)(self.function.copied(copier), self.args.copied(copier), keywords, self.site)
+
+
+class TreePartial(Partial):
+    """A partial that is a pytree, whose bound arguments are its children: JAX's or Equinox's `Partial`."""
+
+    __slots__ = ()
 
 
 class External(Value):

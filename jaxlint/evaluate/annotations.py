@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 
 from jaxlint.analysis import facts
 from jaxlint.analysis.cells import PERMANENT
@@ -16,8 +15,6 @@ from jaxlint.analysis.values import NONE, Choice, Data, External, Namespace, Val
 from jaxlint.evaluate.names import global_value
 from jaxlint.libraries.registry import BASES, HINTS, member_of
 
-# Projects alias these to `jax.Array` or `Any`, so the spelling is all that tells a key from an array.
-_KEY_TYPE = re.compile(r"^(PRNGKey|KeyArray|RNGKey|RngKey|RandomKey|JaxKey)(Array|T|Type|Like)?$")
 _KEY = Data("key")
 
 
@@ -35,8 +32,6 @@ def _read(node: ast.expr, module: Module, frame: Frame) -> Value | None:
         return _read_text(node.value, node, module, frame) if isinstance(node.value, str) else None
     if isinstance(node, ast.BinOp):
         return _union([node.left, node.right], module, frame)
-    if _KEY_TYPE.match(last_name(node)):
-        return _KEY
     value = _resolve(node.value if isinstance(node, ast.Subscript) else node, module, frame)
     if isinstance(value, Class):
         return None if _is_interface(value) else value
@@ -67,7 +62,7 @@ def _read(node: ast.expr, module: Module, frame: Frame) -> Value | None:
 def _is_interface(cls: Class) -> bool:
     """A protocol or an enumeration says nothing useful of an object's attributes."""
     bases = (base.name for ancestor in cls.ancestors for base in ancestor.bases if isinstance(base, External))
-    return any(name in ("typing.Protocol", "typing.TypedDict") or name.startswith("enum.") for name in bases)
+    return cls.is_enumeration or any(name in ("typing.Protocol", "typing.TypedDict") for name in bases)
 
 
 def _placed(text: str, quoted: ast.expr) -> ast.expr:

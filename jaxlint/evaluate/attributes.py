@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from jaxlint.analysis import facts
+from jaxlint.analysis import conventions
 from jaxlint.analysis.call import Call
 from jaxlint.analysis.callables import bind, keep
 from jaxlint.analysis.cells import PERMANENT
@@ -12,7 +12,12 @@ from jaxlint.analysis.classes import SET_UP, UNDER_CONSTRUCTION, Class, Instance
 from jaxlint.analysis.events import FrozenAttributeWritten
 from jaxlint.analysis.frame import Frame
 from jaxlint.analysis.heap import is_unset
-from jaxlint.analysis.instances import class_member, forget_attributes, unwritten_attribute
+from jaxlint.analysis.instances import (
+    class_member,
+    forget_attributes,
+    is_assigned_by_methods,
+    unwritten_attribute,
+)
 from jaxlint.analysis.joins import anonymous, generalised, join_all
 from jaxlint.analysis.sites import Node, Site
 from jaxlint.analysis.tracing import live
@@ -45,6 +50,7 @@ from jaxlint.libraries.registry import MODELS, member_of, method_of, methods_of
 
 # What other code assigns to a module's or a class's attribute is kept apart from what its own body bound.
 _ASSIGNED = "assigned"
+_JAX_NUMPY = external("jax.numpy")
 _METHODS_OF: dict[type, str] = {List: "builtins.list", Dict: "builtins.dict", Tuple: "builtins.tuple"}
 
 
@@ -76,6 +82,9 @@ def attribute(owner: Value, name: str, frame: Frame, node: Node) -> Value:
             return Call(frame, node, (owner,), {}).to(external(getter))
         return _super_attribute(owner, name, frame, node) if owner.tag == "super" else method_of(owner, name)
     if isinstance(owner, Choice):
+        if frame.run.trace is not None and _JAX_NUMPY in owner.options:
+            # Where NumPy is the fallback for `jax.numpy`, code that JAX traces has the latter.
+            return member_of(_JAX_NUMPY.name, name)
         options = [attribute(option, name, frame, node) for option in owner.options if not is_none(option)]
         return join_all(options, frame.heap) or UNKNOWN
     prefix = "builtins.str" if isinstance(owner, Const) else _METHODS_OF.get(type(owner))
@@ -85,8 +94,6 @@ def attribute(owner: Value, name: str, frame: Frame, node: Node) -> Value:
 
 
 def _data_attribute(owner: Data, name: str, frame: Frame, node: Node) -> Value:
-    if type(owner.fact) is facts.Donated and name in ("params", "opt_state"):
-        return Data("tree", fact=owner.fact)
     cell = None
     if owner.cell is not None and owner.kind != "host":
         held: Value = frame.heap.read_at(owner.cell, name, frame.source, node)
@@ -117,7 +124,7 @@ def _instance_attribute(instance: Instance, name: str, frame: Frame, node: Node)
     member = None if name in cls.fields else class_member(cls, name, heap)
     if isinstance(member, Opaque) and member.tag == "property":
         return _property_value(member, instance, name, frame, node)
-    if isinstance(member, Function | Wrapper) and name not in cls.scope.module.assigned_attributes:
+    if isinstance(member, Function | Wrapper) and not is_assigned_by_methods(cls, name):
         return bind(member, instance)
     held: Value = heap.read_at(instance.cell, name, frame.source, node)
     if not isinstance(held, Data) or held.kind != "unset":
@@ -186,8 +193,10 @@ def _class_attribute(cls: Class, name: str, frame: Frame) -> Value:
         return TEXT if name == "__name__" else UNKNOWN
     if isinstance(member, Opaque) and member.tag in ("staticmethod", "classmethod"):
         return member.parts[0] if member.tag == "staticmethod" else bind(member.parts[0], cls)
+    if cls.is_enumeration and not isinstance(member, Function | Wrapper | Opaque):
+        return HOST
     if isinstance(member, Const):
-        # It may be a member of an enumeration, or be assigned later.
+        # A base class may make something else of it, or it may be assigned later.
         return HOST if cls.is_open else member if isinstance(member.value, str) else generalised(member)
     return member
 
@@ -226,8 +235,7 @@ def set_attribute(owner: Value, target: ast.Attribute, value: Value, frame: Fram
         is_private = live(owner.origin) is not None or bool(owner.cls.style.traced_methods)
         heap.write(owner.cell, name, named(value), None if is_private else frame.site(statement))
     elif isinstance(owner, Data) and owner.cell is not None and owner.kind != "host":
-        # Variables of Flax and their like are written through `.value`.
-        is_private = live(owner.origin) is not None or name == "value"
+        is_private = live(owner.origin) is not None or conventions.FRAMEWORK_VARIABLE.matches(name)
         heap.write(owner.cell, name, named(value), None if is_private else frame.site(statement))
     elif isinstance(owner, Opaque):
         Call(frame, target, (value,), {}).to(method_of(owner, "__setattr__"))

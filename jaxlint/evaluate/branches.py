@@ -5,14 +5,15 @@ from __future__ import annotations
 import ast
 from functools import partial
 
+from jaxlint.analysis import conventions
 from jaxlint.analysis.classes import Instance
 from jaxlint.analysis.demands import require_concrete, truth_of
-from jaxlint.analysis.frame import Frame, Guard
+from jaxlint.analysis.frame import EagerSwitch, Frame, Guard
 from jaxlint.analysis.joins import either, join, join_all, merge, path_since
 from jaxlint.analysis.sites import last_name
 from jaxlint.analysis.values import NONE, UNKNOWN, Data, Value, present
 from jaxlint.evaluate.dispatch import EXPRESSIONS, evaluate, execute, expression, statement
-from jaxlint.evaluate.idioms import is_flag, on_later_pass, under_jit
+from jaxlint.evaluate.idioms import is_flag, on_later_pass
 from jaxlint.evaluate.names import store
 
 
@@ -22,39 +23,54 @@ def decide(node: ast.expr, operation: str, frame: Frame) -> bool | Guard:
         outcome = decide(node.operand, operation, frame)
         return not outcome if isinstance(outcome, bool) else (outcome[0], not outcome[1])
     if type(node) is ast.BoolOp:
-        decisive = isinstance(node.op, ast.Or)
-        undecided: list[Guard] = []
-        for operand in node.values:
-            outcome = decide(operand, operation, frame)
-            if outcome is decisive:
-                return decisive
-            if not isinstance(outcome, bool):
-                undecided.append(outcome)
-        return not decisive if not undecided else undecided[0] if len(undecided) == 1 else (object(), True)
+        return _decide_all(node, operation, frame)
     if frame.loop is not None and (later := on_later_pass(node, frame.loop)) is not None:
         return later
     value = EXPRESSIONS[type(node)](node, frame)
     truth = truth_of(value, operation, frame, node)
-    if truth is None and isinstance(value, Data) and value.kind == "tree" and is_flag(node, frame.definition):
+    if truth is None and isinstance(value, Data) and value.kind == "tree" and is_flag(node, value, frame):
         require_concrete(value, "branch", operation, frame, node, node)
-    if truth is None and frame.run.trace is not None:
-        truth = under_jit(node)
     if truth is not None:
         return truth
+    guard = _guard_for(node, value, frame)
+    if frame.run.trace is not None and isinstance(node, ast.Name | ast.Attribute):
+        setting = conventions.eager_setting(last_name(node))
+        if setting is not None:
+            return EagerSwitch(guard, setting), True
+    return guard, True
+
+
+def _decide_all(node: ast.BoolOp, operation: str, frame: Frame) -> bool | Guard:
+    decisive, guards = isinstance(node.op, ast.Or), frame.guards
+    undecided: list[Guard] = []
+    for operand in node.values:
+        outcome = decide(operand, operation, frame)
+        if outcome is decisive:
+            frame.guards = guards
+            return decisive
+        if not isinstance(outcome, bool):
+            undecided.append(outcome)
+            frame.guards = (*frame.guards, (outcome[0], outcome[1] != decisive))
+    frame.guards = guards
+    return not decisive if not undecided else undecided[0] if len(undecided) == 1 else (object(), True)
+
+
+def _guard_for(node: ast.expr, value: Value, frame: Frame) -> object:
+    """The identity of an undecided test: equal for tests that must come out alike."""
     if isinstance(value, Data):
         if isinstance(node, ast.Call) and value.kind == "unknown":
             _doubt_arguments(node, frame)
         elif isinstance(node, ast.Compare):
             left = node.left.value if isinstance(node.left, ast.Attribute) else node.left
-            if isinstance(left, ast.Call) and last_name(left) == "type":
+            if isinstance(left, ast.Call) and frame.module.member_name(left) == "type":
                 _doubt_arguments(left, frame)
         if value.cell is not None:
-            return value.cell, True
+            return value.cell
     if isinstance(node, ast.Compare) and isinstance(node.left, ast.Name) and len(node.ops) == 1:
         tested, limit = frame.variables.get(node.left.id), node.comparators[0]
         if isinstance(tested, Data) and isinstance(limit, ast.Constant):
-            return (tested.cell, type(node.ops[0]), limit.value), True
-    return object(), True
+            return tested.cell, type(node.ops[0]), limit.value
+    return object()
 
 
 def _doubt_arguments(test: ast.Call, frame: Frame) -> None:
@@ -62,7 +78,7 @@ def _doubt_arguments(test: ast.Call, frame: Frame) -> None:
     for argument in test.args:
         if isinstance(argument, ast.Name):
             value = present(frame.variables.get(argument.id) or UNKNOWN)
-            if isinstance(value, Instance) and not value.exact and argument.id != "self":
+            if isinstance(value, Instance) and not value.exact and not _is_receiver(argument.id, frame):
                 store(argument.id, Data("maybe" if value.origin else "unknown", value.origin), frame, test)
             elif isinstance(value, Data) and value.kind in ("array", "tree"):
                 store(
@@ -73,14 +89,27 @@ def _doubt_arguments(test: ast.Call, frame: Frame) -> None:
                 )
 
 
+def _is_receiver(name: str, frame: Frame) -> bool:
+    definition, outer = frame.definition, frame.scope.parent
+    return bool(
+        definition and outer and outer.is_class and [name] == [p.arg for p in definition.positional[:1]]
+    )
+
+
 @statement(ast.If)
 def _if(node: ast.If, frame: Frame) -> bool:
     # What only a type checker sees is followed, for its imports, unless there is code that really runs.
-    is_for_checkers = frame.definition is None and node.orelse and last_name(node.test) == "TYPE_CHECKING"
+    is_for_checkers = (
+        frame.definition is None and node.orelse and frame.module.member_name(node.test) == "TYPE_CHECKING"
+    )
     outcome = False if is_for_checkers else decide(node.test, "`if`", frame)
     if isinstance(outcome, bool):
         frame.pruned = frame.pruned or outcome or type(node.body[-1]) is not ast.Raise
-        return execute(node.body if outcome else node.orelse, frame)
+        # In a template, `if DATA is None: raise ...` holds only until the user fills in `DATA`.
+        is_reminder = (
+            outcome and type(node.body[-1]) is ast.Raise and not frame.run.depth and not frame.guards
+        )
+        return execute(node.body if outcome and not is_reminder else node.orelse, frame)
     if type(node.body[-1]) is ast.Raise and len(node.body) == 1:
         return execute(node.orelse, frame)
     heap, guards = frame.heap, frame.guards

@@ -100,10 +100,12 @@ def call_value(callee: Value, call: Call) -> Value:
     if type(callee) is Function:
         definition, module = callee.definition, call.frame.module
         # Running a test shows how the code under test takes its arguments, so that code is not followed.
-        if definition.is_placeholder or (module.is_test and definition.module is not module):
+        if (definition.is_placeholder and callee.scope.is_class) or (
+            module.is_test and definition.module is not module
+        ):
             return unresolved(call)
         return interpreter.call_function(callee, call)
-    if type(callee) is Partial:
+    if isinstance(callee, Partial):
         return call_value(callee.function, _with_bound_arguments(callee, call))
     if isinstance(callee, Opaque):
         call.name = f"{methods_of(callee.tag)}.__call__"

@@ -10,8 +10,6 @@ from jaxlint.analysis.heap import Heap
 from jaxlint.analysis.hints import refined
 from jaxlint.analysis.instances import class_member
 from jaxlint.analysis.joins import generalised
-from jaxlint.analysis.keys import KEY_NAME
-from jaxlint.analysis.sites import last_name
 from jaxlint.analysis.values import (
     FALSE,
     HOST,
@@ -19,7 +17,6 @@ from jaxlint.analysis.values import (
     UNKNOWN,
     Const,
     Data,
-    External,
     Opaque,
     Tuple,
     Value,
@@ -31,7 +28,7 @@ def construct(cls: Class, call: Call) -> Value:
     heap = call.frame.heap
     if class_member(cls, "__new__", heap) is not None:
         return UNKNOWN
-    if any(isinstance(base, External) and base.name.startswith("enum.") for base in cls.bases):
+    if cls.is_enumeration:
         for value in call.args:
             require_concrete(
                 value, "python", f"`{cls.node.name}()`", call.frame, call.node, call.expression(value)
@@ -50,8 +47,8 @@ def initialise(instance: Instance, call: Call) -> None:
     if initialiser is not None:
         inner = call.passing((instance, *call.args))
         if call.trace is None and cls.scope.module is not call.frame.module:
-            inner.args = [instance, *(_as_setting(value, call) for value in call.args)]
-            inner.keywords = {name: _as_setting(value, call) for name, value in call.keywords.items()}
+            inner.args = [instance, *(_as_setting(value) for value in call.args)]
+            inner.keywords = {name: _as_setting(value) for name, value in call.keywords.items()}
         inner.to(initialiser)
     elif cls.style.has_fields:
         _set_fields(instance, call)
@@ -65,7 +62,7 @@ def initialise(instance: Instance, call: Call) -> None:
             call.invoke(validator, instance)
 
 
-def _as_setting(value: Value, call: Call) -> Value:
+def _as_setting(value: Value) -> Value:
     """An argument to an imported class, without the sizes and labels in which most of its uses differ."""
     if isinstance(value, Const):
         return value if value.value is None or isinstance(value.value, bool) else generalised(value)
@@ -73,10 +70,7 @@ def _as_setting(value: Value, call: Call) -> Value:
         isinstance(item, Const | Data) and not _is_array(item) for item in value.items
     ):
         return UNKNOWN
-    if isinstance(value, Data) and value.kind in ("unknown", "host"):
-        written = call.expression(value)
-        return value if written is not None and KEY_NAME.search(last_name(written)) else UNKNOWN
-    return value
+    return UNKNOWN if isinstance(value, Data) and value.kind == "host" else value
 
 
 def _is_array(value: Value) -> bool:

@@ -8,10 +8,10 @@ from jaxlint.analysis.call import Call
 from jaxlint.analysis.cells import Scope
 from jaxlint.analysis.classes import PLAIN, Class, Style
 from jaxlint.analysis.containers import NO_ITEMS
+from jaxlint.analysis.events import BudgetExhausted
 from jaxlint.analysis.frame import Frame
 from jaxlint.analysis.instances import declared_fields
 from jaxlint.analysis.modules import FunctionNode, Import
-from jaxlint.analysis.sites import last_name
 from jaxlint.analysis.values import (
     UNKNOWN,
     External,
@@ -20,11 +20,15 @@ from jaxlint.analysis.values import (
     Partial,
     Tuple,
     Value,
+    constant,
     named_if_key,
 )
 from jaxlint.evaluate.dispatch import evaluate, execute, expression, statement
 from jaxlint.evaluate.names import store
 from jaxlint.libraries.registry import BASES
+
+_LONGEST_LINEAGE = 200
+_ARRAY_MODULES = (Import(0, "jax.numpy"), Import(0, "jax", "numpy"), Import(0, "numpy"))
 
 
 def _function(node: FunctionNode, frame: Frame) -> Function:
@@ -63,8 +67,16 @@ def _define_function(node: ast.FunctionDef, frame: Frame) -> bool:
 @statement(ast.ClassDef)
 def _define_class(node: ast.ClassDef, frame: Frame) -> bool:
     bases = tuple([evaluate(base, frame) for base in node.bases])
-    if any(keyword.arg == "metaclass" and last_name(keyword.value) != "ABCMeta" for keyword in node.keywords):
+    if any(
+        keyword.arg == "metaclass" and frame.module.member_name(keyword.value) != "ABCMeta"
+        for keyword in node.keywords
+    ):
         bases += (UNKNOWN,)
+    if sum(base.lineage for base in bases if isinstance(base, Class)) > _LONGEST_LINEAGE:
+        frame.emit(
+            BudgetExhausted(frame.site(node), "its base classes nest too deeply, and are not followed")
+        )
+        bases = (UNKNOWN,)
     frame.captured = True
     outer, created = frame.scope, len(frame.created)
     scope = Scope(frame.module, outer, is_class=True)
@@ -72,7 +84,13 @@ def _define_class(node: ast.ClassDef, frame: Frame) -> bool:
     execute(node.body, frame)
     frame.scope, frame.variables = outer, outer.slots
     del frame.created[created:]
-    cls = Class(node, scope, bases, _inherited_style(bases), {})
+    style = _inherited_style(bases)
+    for keyword in node.keywords:
+        if keyword.arg == "frozen":
+            style = style._replace(
+                frozen=style.frozen and constant(evaluate(keyword.value, frame), bool) is True
+            )
+    cls = Class(node, scope, bases, style, {})
     if cls.style.has_fields:
         cls = cls.restyled(cls.style, declared_fields(cls))
     for decorator in reversed(node.decorator_list):
@@ -130,10 +148,14 @@ def _import_from(node: ast.ImportFrom, frame: Frame) -> bool:
 def _bind_import(name: str, imported: Import, frame: Frame, node: ast.stmt) -> None:
     module = frame.module
     is_global = frame.scope is module.scope
-    if is_global and name not in frame.variables and module.imports.setdefault(name, imported) == imported:
+    is_first = (
+        is_global and name not in frame.variables and module.imports.setdefault(name, imported) == imported
+    )
+    # `jax.numpy` in one branch must meet what another branch assigns. Other imports wait until they are used.
+    if is_first and not (frame.branching and imported in _ARRAY_MODULES):
         return
     value = frame.run.interpreter.imported(imported, module)
-    if is_global and frame.branching and name in module.imports:
+    if is_global and frame.branching and name in module.imports and imported not in _ARRAY_MODULES:
         # Another branch binds the name to another module.
         value = UNKNOWN
     store(name, value, frame, node)

@@ -14,8 +14,16 @@ Evaluator = TypeVar("Evaluator", bound=Callable[[Any, Frame], Value])
 # Returns whether control goes on to the next statement.
 Executor = TypeVar("Executor", bound=Callable[[Any, Frame], bool])
 
-# Syntax that a later Python adds is passed over.
-EXPRESSIONS: dict[type, Callable[[Any, Frame], Value]] = defaultdict(lambda: lambda node, frame: UNKNOWN)
+
+def _evaluate_parts(node: ast.expr, frame: Frame) -> Value:
+    """Syntax that has no evaluator, such as a t-string, may still hold faulty expressions."""
+    for part in ast.iter_child_nodes(node):
+        if isinstance(part, ast.expr):
+            evaluate(part, frame)
+    return UNKNOWN
+
+
+EXPRESSIONS: dict[type, Callable[[Any, Frame], Value]] = defaultdict(lambda: _evaluate_parts)
 STATEMENTS: dict[type, Callable[[Any, Frame], bool]] = defaultdict(lambda: lambda node, frame: True)
 
 
@@ -45,7 +53,12 @@ def execute(body: list[ast.stmt], frame: Frame) -> bool:
     run.steps_left -= len(body)
     if run.steps_left < 0:
         raise BudgetError
-    for node in body:  # noqa: SIM110 (a generator would cost time, and C stack on deep nesting)
+    goes_on = True
+    for node in body:
         if not STATEMENTS[type(node)](node, frame):
-            return False
-    return True
+            # At the top level, what follows a `raise` or an endless loop runs once the user has dealt with
+            # it.
+            if frame.definition is not None or frame.loop is not None:
+                return False
+            goes_on = False
+    return goes_on

@@ -6,14 +6,18 @@ import ast
 from collections.abc import Callable, Iterable
 from fnmatch import fnmatchcase
 
+from jaxlint.analysis import conventions
 from jaxlint.analysis.call import Call
 from jaxlint.analysis.callables import parameters_of
 from jaxlint.analysis.cells import Cell, Scope
 from jaxlint.analysis.classes import SET_UP, UNDER_CONSTRUCTION, Class, Instance
 from jaxlint.analysis.events import BudgetExhausted
-from jaxlint.analysis.frame import BudgetError, Frame, Note, Sighting
+from jaxlint.analysis.frame import BudgetError, Cost, Frame, Note, Sighting
 from jaxlint.analysis.modules import Definition, Module
+from jaxlint.analysis.programs import starting_function
 from jaxlint.analysis.sites import Node, Site, last_name
+from jaxlint.analysis.syntax import SCOPES, statements_in
+from jaxlint.analysis.tracing import TRACED_BY_SETTING
 from jaxlint.analysis.transforming import Tracing
 from jaxlint.analysis.values import (
     FALSE,
@@ -26,7 +30,8 @@ from jaxlint.analysis.values import (
     Value,
     Wrapper,
 )
-from jaxlint.evaluate.entry_checks import check_keys_left, is_program
+from jaxlint.evaluate.entry_checks import check_keys_left
+from jaxlint.evaluate.failures import stopped_by
 from jaxlint.evaluate.functions import bind_parameters, run_body
 from jaxlint.evaluate.interpreter import STEPS, Interpreter
 from jaxlint.evaluate.probes import needs_probe, probe, site_of
@@ -52,14 +57,16 @@ class Entries:
         self._steps_left = _STEPS_PER_FILE
         self._reassigned: frozenset[str] | None = None
         self.sightings: list[Sighting] = []
-        # What a whole program, with no caller, left unanswered.
+        self._charged: dict[Cost, None] = {}
+        self._start = starting_function(module)
+        # The notes that reached the start of the program, and so have no caller left to settle them.
         self.notes: list[Note] = []
 
     def run(self, created: Iterable[Value]) -> None:
         # Callers mostly stand below what they call, and may cover it.
         for value in reversed(list(created)):
             self._run = run = self._interpreter.start()
-            run.observed = self._observed
+            run.observed, run.charged = self._observed, self._charged
             try:
                 self._enter(value, 0)
             finally:
@@ -79,7 +86,7 @@ class Entries:
     def _guarded(self, site: Site, action: Callable[[Frame], None], frame: Frame) -> None:
         """Run `action` within a budget, keep what it saw and undo what it wrote."""
         run = self._run
-        state = run.trace, run.stack, run.depth, run.heap.reads, run.heap.horizon
+        state, paid_for = run.checkpoint(), len(run.charged)
         mark = run.heap.mark()
         outer_steps, run.steps_left = run.steps_left, min(STEPS, self._steps_left)
         if self._steps_left <= 0:
@@ -87,13 +94,18 @@ class Entries:
         allowed = run.steps_left
         try:
             action(frame)
-        except (BudgetError, RecursionError) as error:
-            reason = "it takes too many steps" if isinstance(error, BudgetError) else "it nests too deeply"
+        except Exception as error:
+            event = stopped_by(error, site)
             if isinstance(error, BudgetError) and allowed == self._steps_left:
-                reason = "the file takes too many steps, so the rest of it is skipped too"
-            self.sightings.append(Sighting(BudgetExhausted(site, reason)))
-        run.trace, run.stack, run.depth, run.heap.reads, run.heap.horizon = state
-        self._steps_left -= allowed - run.steps_left
+                event = BudgetExhausted(
+                    site, "the file takes too many steps, so the rest of it is skipped too"
+                )
+            self.sightings.append(Sighting(event))
+            # How far it got depends on what was cached, so none of it counts as paid for.
+            while len(run.charged) > paid_for:
+                run.charged.popitem()
+        run.restore(state)
+        self._steps_left -= allowed - max(run.steps_left, 0)
         run.steps_left = outer_steps
         self.sightings += frame.sightings.values()
         self._covered |= frame.covered
@@ -120,7 +132,8 @@ class Entries:
     ) -> None:
         definition, run = function.definition, self._run
         is_configured = self._is_configured(definition, receiver)
-        if definition.bit & self._covered and not (traced_by or is_configured or is_program(definition)):
+        is_program = definition.node is self._start
+        if definition.bit & self._covered and not (traced_by or is_configured):
             return
         call = Call(self._outer_frame(), definition.node, receiver, {})
         call.more = call.more_keywords = UNKNOWN
@@ -132,7 +145,7 @@ class Entries:
             if traced_by is None and not is_configured:
                 result = run_body(function, frame)
             else:
-                name = traced_by or "the `traced-functions` setting"
+                name = TRACED_BY_SETTING if is_configured or traced_by is None else traced_by
                 with Tracing(call, name, "contract", definition.site, function, axes=None) as tracing:
                     for parameter in (*definition.positional[len(receiver) :], *definition.keyword_only):
                         frame.variables[parameter.arg] = tracing.argument(
@@ -141,7 +154,7 @@ class Entries:
                     result = run_body(function, frame)
             run.stack = outer_stack
             check_keys_left(frame, receiver[0] if receiver else None, self._reassigned)
-            if not nesting and is_program(definition):
+            if is_program:
                 self.notes += frame.notes.values()
             if nesting < _DEEPEST_NESTING:
                 self._enter_nested(frame, result, nesting + 1)
@@ -176,8 +189,10 @@ class Entries:
         if not found:
             return
         receiver, outer = found[0], self._reassigned
-        for node in sorted(methods, key=lambda node: node.name.startswith("_") and node.name != "__call__"):
-            if node.name == "__init__" and not self._has_nested_code(node):
+        # Methods that others call come last, since their callers may cover them.
+        helpers = _attributes_called(methods) if len(methods) > 1 else set()
+        for node in sorted(methods, key=lambda node: node.name in helpers):
+            if node.name == "__init__" and not _has_nested_code(node):
                 # It has just run, to build the receiver.
                 continue
             self._reassigned = None if node.name in CONSTRUCTORS else receiver.reassigned
@@ -190,10 +205,6 @@ class Entries:
                 made = site_of(value)
                 self._probe(value, value, (), made.node if made and made.source is site.source else cls.node)
 
-    def _has_nested_code(self, node: ast.stmt) -> bool:
-        lines = self._module.source.lines[node.lineno : node.end_lineno]
-        return any("def " in line or "lambda" in line or "jit" in line or "class " in line for line in lines)
-
     def _enter_method(
         self,
         cls: Class,
@@ -205,7 +216,7 @@ class Entries:
         definition = self._module.definition(node)
         count = len(node.args.defaults) + len(node.args.kw_defaults)
         function = Function(definition, cls.scope, Tuple((UNKNOWN,) * count))
-        decorators = [last_name(decorator) for decorator in node.decorator_list]
+        decorators = [self._module.member_name(decorator) for decorator in node.decorator_list]
         instance, heap = typical.instance, self._run.heap
         mark = heap.mark()
         if node.name == "__init__":
@@ -215,14 +226,17 @@ class Entries:
             heap.write(instance.cell, SET_UP, FALSE)
         elif cls.style.frozen and not is_forward:
             # A constructor may call it, and so may one of a subclass.
-            helps = definition.bit & building or node.name.startswith("_") or bool(cls.style.traced_methods)
+            helps = (
+                definition.bit & building
+                or conventions.is_private(node.name)
+                or bool(cls.style.traced_methods)
+            )
             if node.name in CONSTRUCTORS or (helps and node.name != "__call__"):
                 heap.write(instance.cell, UNDER_CONSTRUCTION, TRUE)
         receiver: tuple[Value, ...] = (instance,)
         if "staticmethod" in decorators or "classmethod" in decorators or node.name == "__new__":
             receiver = () if "staticmethod" in decorators else (UNKNOWN,)
-        elif not definition.positional or not definition.positional[0].arg.startswith(("self", "_", "this")):
-            # It is called on the class, as a plain function.
+        elif not definition.positional or self._is_plain_function(definition, cls):
             receiver = ()
         self._enter_function(function, receiver, nesting, cls.style.label if is_forward else None)
         member = cls.scope.slots.get(node.name)
@@ -233,3 +247,28 @@ class Entries:
         ):
             self._probe(member, function, receiver, node)
         heap.undo(mark)
+
+    def _is_plain_function(self, method: Definition, cls: Class) -> bool:
+        """Whether a method is called on its class, with a first argument of its own."""
+        annotation = method.positional[0].annotation
+        if annotation is not None and self._module.member_name(annotation) not in ("Self", cls.node.name, ""):
+            return True
+        # The test of the text only saves a walk of the tree.
+        if method.name in CONSTRUCTORS or f"{cls.node.name}.{method.name}" not in self._module.source.text:
+            return False
+        reads = (node for node in ast.walk(self._module.source.tree) if isinstance(node, ast.Attribute))
+        return any(node.attr == method.name and last_name(node.value) == cls.node.name for node in reads)
+
+
+def _attributes_called(methods: list[ast.FunctionDef | ast.AsyncFunctionDef]) -> set[str]:
+    """The names in statements such as `self.helper(x)`, `y = self.helper(x)` and `return self.helper(x)`."""
+    values = (getattr(node, "value", None) for node in statements_in([*methods]))
+    return {
+        value.func.attr
+        for value in values
+        if isinstance(value, ast.Call) and isinstance(value.func, ast.Attribute)
+    }
+
+
+def _has_nested_code(function: ast.stmt) -> bool:
+    return any(isinstance(node, SCOPES) and node is not function for node in ast.walk(function))

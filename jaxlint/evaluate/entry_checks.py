@@ -4,22 +4,16 @@ from __future__ import annotations
 
 import ast
 
+from jaxlint.analysis import conventions
 from jaxlint.analysis.cells import Cell
 from jaxlint.analysis.classes import Instance
-from jaxlint.analysis.events import KeyNotAdvanced
 from jaxlint.analysis.frame import Frame
-from jaxlint.analysis.keys import KEY_NAME, Use, uses_in
+from jaxlint.analysis.key_reuse import not_advanced
+from jaxlint.analysis.key_uses import Use
+from jaxlint.analysis.keys import uses_in
 from jaxlint.analysis.modules import Definition
-from jaxlint.analysis.sites import root_name
+from jaxlint.analysis.sites import last_name, root_name
 from jaxlint.analysis.values import Data, Tuple, Value
-
-# Methods that run once, or that are meant to give the same result each time.
-_ONE_OFF = ("init", "setup", "setUp", "build", "reset", "test", "create")
-
-
-def is_program(definition: Definition) -> bool:
-    """Whether a function is the start of a program, so that no caller sets anything up for it."""
-    return definition.name == "main"
 
 
 def check_keys_left(frame: Frame, receiver: Value | None, reassigned: frozenset[str] | None) -> None:
@@ -27,24 +21,33 @@ def check_keys_left(frame: Frame, receiver: Value | None, reassigned: frozenset[
     assert frame.definition is not None
     name = frame.definition.name
     for cell, use in uses_in(frame.ledger):
-        if not use.proven:
+        if not use.proven or use.how in ("fold", "init") or not use.matters:
             continue
         if (
             isinstance(receiver, Instance)
             and reassigned is not None
-            and not any(word in name for word in _ONE_OFF)
+            and not conventions.RUNS_ONCE.matches(name)
         ):
             attribute = _attribute_of(use, frame)
-            if attribute and attribute not in reassigned and _is_fixed(attribute, cell, use, receiver, frame):
-                frame.emit(KeyNotAdvanced(use.site, use.described(), "attribute"))
-        # The forward rule of a custom derivative keeps its key for the backward one.
-        if use.how != "pass" and not use.guards and len(frame.exits) == 1 and "fwd" not in name:
+            if attribute and attribute not in reassigned and _is_fixed(attribute, cell, receiver, frame):
+                frame.emit(not_advanced(use.site, use, "attribute", may_be_meant=True))
+        if use.how in ("draw", "split") and not use.guards and len(frame.exits) == 1:
             value, _, node = frame.exits[0]
             items = value.items if isinstance(value, Tuple) else ()
-            if any(getattr(item, "cell", None) is cell for item in items) or _owner_is_returned(
-                use, node, frame
+            is_returned = any(getattr(item, "cell", None) is cell for item in items)
+            if (is_returned or _owner_is_returned(use, node, frame)) and not _is_forward_rule(
+                frame.definition
             ):
-                frame.emit(KeyNotAdvanced(frame.site(node), use.described(), "returned"))
+                frame.emit(not_advanced(frame.site(node), use, "returned", may_be_meant=True))
+
+
+def _is_forward_rule(definition: Definition) -> bool:
+    """The forward rule of a custom derivative keeps its key for the backward one."""
+    if any(last_name(decorator) == "def_fwd" for decorator in getattr(definition.node, "decorator_list", ())):
+        return True
+    calls = (node for node in ast.walk(definition.module.source.tree) if isinstance(node, ast.Call))
+    rules = (call.args[0] if call.args else call for call in calls if last_name(call) == "defvjp")
+    return any(last_name(rule) in (definition.name, "defvjp") for rule in rules)
 
 
 def _owner_is_returned(use: Use, exit_node: ast.AST, frame: Frame) -> bool:
@@ -57,9 +60,10 @@ def _owner_is_returned(use: Use, exit_node: ast.AST, frame: Frame) -> bool:
     ):
         return False
     owner = key.value.id
-    if owner == "self" or not any(isinstance(item, ast.Name) and item.id == owner for item in result.elts):
-        return False
     assert frame.definition is not None
+    is_receiver = frame.scope.parent is not None and frame.scope.parent.is_class and _attribute_of(use, frame)
+    if is_receiver or not any(isinstance(item, ast.Name) and item.id == owner for item in result.elts):
+        return False
     names = (node for node in ast.walk(frame.definition.node) if isinstance(node, ast.Name | ast.Attribute))
     return not any(isinstance(node.ctx, ast.Store) and root_name(node) == owner for node in names)
 
@@ -77,24 +81,24 @@ def _attribute_of(use: Use, frame: Frame) -> str | None:
     return None
 
 
-def _is_fixed(attribute: str, key: Cell, use: Use, receiver: Instance, frame: Frame) -> bool:
+def _is_fixed(attribute: str, key: Cell, receiver: Instance, frame: Frame) -> bool:
     """Whether the attribute itself holds the key, as a property would not, and nothing else replaces it."""
     held = receiver.cell.slots.get(attribute)
-    if (
-        not isinstance(held, Data)
-        or held.cell is not key
-        or (use.how == "pass" and not KEY_NAME.search(attribute))
-    ):
-        return False
-    if use.how == "pass" and receiver.cls.style.is_tree:
+    # A record with a key among its fields is made for one job, and is not a stream of keys.
+    style = receiver.cls.style
+    if not isinstance(held, Data) or held.cell is not key or (style.has_fields and not style.traced_methods):
         return False
     return not _set_from_outside(attribute, receiver, frame)
 
 
 def _set_from_outside(attribute: str, receiver: Instance, frame: Frame) -> bool:
-    text, cls = frame.source.text, receiver.cls
-    if f"replace({attribute}=" in text or f'"{attribute}"' in text or f"'{attribute}'" in text:
-        return True
+    cls = receiver.cls
+    for node in ast.walk(frame.source.tree):
+        if isinstance(node, ast.Constant) and node.value == attribute:
+            return True
+        if isinstance(node, ast.Call) and frame.module.member_name(node) in ("replace", "_replace", "clone"):
+            if any(keyword.arg == attribute for keyword in node.keywords):
+                return True
     # A linen module that another one builds is made anew, with its fields, in each forward pass.
     others = (
         node for node in frame.source.tree.body if isinstance(node, ast.ClassDef) and node is not cls.node

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Hashable
 from pathlib import Path
 
 from jaxlint.analysis.events import AxisNameUsed, Event, JitRecreated, WideTypeRequested
 from jaxlint.analysis.frame import Frame, Note, Sighting
-from jaxlint.analysis.modules import Module, is_test_file
+from jaxlint.analysis.modules import Module
 from jaxlint.analysis.options import AnalysisOptions
 from jaxlint.analysis.sites import Node
 from jaxlint.analysis.values import Namespace, Value
@@ -16,8 +15,11 @@ from jaxlint.evaluate.entries import Entries
 from jaxlint.evaluate.interpreter import Interpreter
 from jaxlint.project.source import SourceFile, UnreadableSourceError
 
-_SCRIPT = re.compile(r"""\nif +__name__ *== *['"]__main__['"]""")
-_LIBRARIES = ("jax", "flax", "haiku", "equinox", "optax", "numpyro", "diffrax", "chex")
+_LIBRARIES = frozenset(
+    ("jax", "jaxtyping", "flax", "haiku", "equinox", "optax", "numpyro", "diffrax", "chex", "distrax")
+)
+# The option, its environment variable, and the functions of JAX and NumPyro that set it.
+_X64_SWITCHES = frozenset(("jax_enable_x64", "JAX_ENABLE_X64", "enable_x64"))
 
 
 class Files:
@@ -37,7 +39,7 @@ class Files:
             return interpreter.load(parsed)
         _ = source.tree
         # A test is seldom imported, so it is not kept.
-        if known is None and not is_test_file(source.path) and self._is_importable(source):
+        if known is None and not interpreter.is_test(source.path) and self._is_importable(source):
             return interpreter.load(source)
         return interpreter.execute(interpreter.new_module(source))
 
@@ -54,14 +56,15 @@ class Files:
         return found
 
     def _may_use_jax(self, module: Module) -> bool:
-        text, interpreter = module.source.text, self.interpreter
-        if any(library in text for library in _LIBRARIES) or interpreter.options.transforms:
+        interpreter = self.interpreter
+        at_top = (statement.module.partition(".")[0] for statement in module.imports.values())
+        if not _LIBRARIES.isdisjoint(at_top) or interpreter.options.transforms:
             return True
         statements = (*module.imports.values(), *module.star_imports)
         imported = (interpreter.imported(statement._replace(member=None), module) for statement in statements)
-        return bool(interpreter.options.traced_functions) or any(
-            isinstance(value, Namespace) for value in imported
-        )
+        if interpreter.options.traced_functions or any(isinstance(value, Namespace) for value in imported):
+            return True
+        return not _LIBRARIES.isdisjoint(module.imported_modules)
 
     def _explore(self, module: Module) -> list[Sighting]:
         interpreter, source = self.interpreter, module.source
@@ -69,12 +72,11 @@ class Files:
         entries = Entries(interpreter, module)
         entries.run(execution.created)
         sightings, notes = [*execution.sightings, *entries.sightings], entries.notes
-        if not module.is_test and (guard := _SCRIPT.search(source.text)):
+        if not module.is_test and (guard := module.main_guard):
             script = interpreter.new_module(source, "__main__")
             execution = interpreter.run_module(script)
-            first_line = source.text.count("\n", 0, guard.start() + 1)
             guarded = Entries(interpreter, script)
-            guarded.run(value for value in execution.created if _line_of(value) > first_line)
+            guarded.run(value for value in execution.created if _line_of(value) >= guard.lineno)
             sightings += [*execution.sightings, *guarded.sightings]
             notes += execution.notes
             module.probed |= script.probed
@@ -86,12 +88,14 @@ class Files:
     def _stands(self, note: Note, module: Module) -> bool:
         """Whether a note that reached the top of a program is a fault."""
         if isinstance(note.event, WideTypeRequested):
-            return not any("x64" in source.text.lower() for source in self._imported_sources(module))
+            return all(
+                _X64_SWITCHES.isdisjoint(other.member_names) for other in self._imported_modules(module)
+            )
         if isinstance(note.event, JitRecreated):
             return note.event.loop is not None
         return isinstance(note.event, AxisNameUsed)
 
-    def _imported_sources(self, module: Module) -> list[SourceFile]:
+    def _imported_modules(self, module: Module) -> list[Module]:
         """The file and all that importing it would run."""
         interpreter = self.interpreter
         found, pending = {module: None}, [module]
@@ -109,7 +113,7 @@ class Files:
                 if other is not None and other not in found:
                     found[other] = None
                     pending.append(other)
-        return [module.source for module in found]
+        return list(found)
 
     def reported_alone(self, event: Event, source: SourceFile) -> bool:
         """Whether checking an imported file finds an event too."""

@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 import ast
-from functools import cache
 
 from jaxlint.analysis import facts
 from jaxlint.analysis.call import Call
 from jaxlint.analysis.cells import Scope
 from jaxlint.analysis.containers import new_dict
-from jaxlint.analysis.frame import BudgetError, Frame
+from jaxlint.analysis.frame import Frame
 from jaxlint.analysis.hints import VAGUE, refined
 from jaxlint.analysis.iteration import iterator_over
 from jaxlint.analysis.joins import join_all, merge
-from jaxlint.analysis.keys import KEY_NAME
-from jaxlint.analysis.modules import Definition
 from jaxlint.analysis.values import (
     NONE,
     NUMBER,
@@ -32,7 +29,6 @@ from jaxlint.evaluate.dispatch import evaluate, execute
 from jaxlint.evaluate.statements import leave
 
 _LONGEST_WORD = 24
-_KEY_NAMES = ("key", "rng", "prng", "rng_key", "prng_key", "random_key")
 
 
 def coarse(value: Value) -> Value:
@@ -51,15 +47,10 @@ def coarse(value: Value) -> Value:
 
 
 def _for_other_module(value: Data) -> Data:
-    """An argument without its identity, which only a key needs, and without what is merely assumed of it."""
+    """An argument without what is merely assumed of it. It keeps its identity only if it may be a key."""
     if value.origin is None and (value.kind in ("unknown", "maybe") or value.fact == facts.DECLARED):
-        return UNKNOWN
-    return Data(value.kind, value.origin, None, value.fact)
-
-
-@cache
-def _may_hold_key(parameter: str) -> bool:
-    return KEY_NAME.search(parameter) is not None or parameter in ("k", "r", "state", "carry")
+        return Data("unknown", None, value.cell)
+    return Data(value.kind, value.origin, None, value.fact) if value.kind in ("host", "numpy") else value
 
 
 def bind_parameters(function: Function, call: Call) -> Scope:
@@ -83,7 +74,7 @@ def bind_parameters(function: Function, call: Call) -> Scope:
         slots[parameter.arg] = coarse(keywords.get(parameter.arg, default))
     if definition.module is not call.frame.module:
         for name, value in slots.items():
-            if type(value) is Data and value.kind != "key" and not _may_hold_key(name):
+            if type(value) is Data and value.kind != "key":
                 slots[name] = _for_other_module(value)
             elif type(value) is Const and type(value.value) is int:
                 slots[name] = NUMBER
@@ -104,35 +95,18 @@ def run_body(function: Function, frame: Frame) -> Value | None:
         for parameter in parameters:
             value = variables[parameter.arg]
             if parameter.annotation is not None and type(value) is Data and value.kind in VAGUE:
-                value = refined(value, parameter_hint(parameter, definition, frame))
+                value = refined(value, run.interpreter.hint(parameter.annotation, frame.module, frame))
             variables[parameter.arg] = value = named(value)
             if run.observed is not None:
                 run.observed(frame, parameter, value)
     node = definition.node
     if isinstance(node, ast.Lambda):
-        run.steps_left -= 1
-        if run.steps_left < 0:
-            raise BudgetError
+        run.spend(1)
         return evaluate(node.body, frame)
     frame.stops_at_yield = function.at_yield
     if execute(node.body, frame):
         leave(NONE, frame, node)
     return _join_exits(frame, isinstance(node, ast.AsyncFunctionDef))
-
-
-def parameter_hint(parameter: ast.arg, definition: Definition, frame: Frame) -> Value | None:
-    """An array that is named as a key is one, unless it is an attention key."""
-    assert parameter.annotation is not None
-    hint = frame.run.interpreter.hint(parameter.annotation, frame.module, frame)
-    if isinstance(hint, Data) and hint.kind == "array" and parameter.arg.endswith(("key", "rng")):
-        is_attention = any(other.arg.startswith(("quer", "value")) for other in definition.positional)
-        if (
-            parameter.arg in _KEY_NAMES
-            and not is_attention
-            and not isinstance(parameter.annotation, ast.Subscript)
-        ):
-            return Data("key")
-    return hint
 
 
 def _join_exits(frame: Frame, is_async: bool) -> Value | None:

@@ -12,7 +12,7 @@ from jaxlint.analysis.joins import either, merge
 from jaxlint.analysis.sites import last_name
 from jaxlint.analysis.transforming import Tracing
 from jaxlint.analysis.unresolved import expects_error
-from jaxlint.analysis.values import NONE, UNKNOWN, Opaque, Value
+from jaxlint.analysis.values import NONE, UNKNOWN, Data, Opaque, Value
 from jaxlint.evaluate.assignments import assign
 from jaxlint.evaluate.dispatch import evaluate, execute, statement
 from jaxlint.evaluate.names import store
@@ -62,7 +62,7 @@ def _try(node: ast.Try, frame: Frame) -> bool:
 def _attempt(node: ast.Try, frame: Frame) -> Value | None:
     sightings, notes = len(frame.sightings), len(frame.notes)
     alive = execute(node.body, frame)
-    if any(map(_recovers_from_jax_errors, node.handlers)):
+    if any(_recovers_from_jax_errors(handler, frame) for handler in node.handlers):
         # What is sure to raise leaves only the handlers' paths.
         seen = list(frame.sightings.values())[sightings:]
         alive = alive and not any(isinstance(event, events.ConcreteValueNeeded) for event, *_ in seen)
@@ -71,9 +71,9 @@ def _attempt(node: ast.Try, frame: Frame) -> Value | None:
     return NONE if alive and execute(node.orelse, frame) else None
 
 
-def _recovers_from_jax_errors(handler: ast.ExceptHandler) -> bool:
+def _recovers_from_jax_errors(handler: ast.ExceptHandler, frame: Frame) -> bool:
     caught = handler.type.elts if isinstance(handler.type, ast.Tuple) else [handler.type]
-    if all(kind is not None and last_name(kind) in _UNRELATED for kind in caught):
+    if all(kind is not None and frame.module.member_name(kind) in _UNRELATED for kind in caught):
         return False
     last = handler.body[-1]
     return not (
@@ -121,7 +121,7 @@ def _enter(node: ast.With, index: int, frame: Frame) -> bool:
         call = Call(frame, node, (), {})
         with Tracing(call, "eager evaluation", "eager", call.site, UNKNOWN):
             return _enter(node, index + 1, frame)
-    if tag == "unchecked" or expects_error(item.context_expr):
+    if tag == "unchecked" or expects_error(item.context_expr, frame):
         sightings, notes, created = len(frame.sightings), len(frame.notes), len(frame.created)
         either(frame, [lambda: NONE if _enter(node, index + 1, frame) else None, lambda: NONE])
         frame.mute(sightings)
@@ -133,8 +133,8 @@ def _enter(node: ast.With, index: int, frame: Frame) -> bool:
         alive = _enter(node, index + 1, frame)
         if isinstance(manager, Opaque) and tag == "mesh":
             leave_mesh(manager, frame.take_notes(notes), frame)
-        elif "mesh" in last_name(item.context_expr).lower():
-            # A mesh that is not known may have any axis.
+        elif isinstance(manager, Data):
+            # A manager that is not known may be a mesh, with any axis.
             for note in frame.take_notes(notes):
                 if not isinstance(note.event, events.UnknownMeshAxis):
                     frame.note(note)

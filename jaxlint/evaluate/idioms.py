@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import ast
 
-from jaxlint.analysis.frame import Loop
+from jaxlint.analysis.frame import Frame, Loop
 from jaxlint.analysis.modules import Definition
 from jaxlint.analysis.sites import last_name
+from jaxlint.analysis.values import Data
 
 # What `index <op> <limit>` is on every pass but the first.
 _AFTER_FIRST_PASS = {
@@ -29,37 +30,24 @@ def on_later_pass(test: ast.expr, loop: Loop | None) -> bool | None:
             return None
         name, outcome = test.left, known
     while loop is not None and isinstance(name, ast.Name):
-        if loop.is_repeating and _index_of(loop.node) == name.id:
+        if loop.is_repeating and loop.course.counter == name.id:
             return outcome
         loop = loop.outer
     return None
 
 
-def _index_of(loop: ast.AST) -> str | None:
-    """The variable that counts a loop's passes from zero."""
-    if not isinstance(loop, ast.For) or not isinstance(loop.iter, ast.Call):
-        return None
-    target, counter = loop.target, last_name(loop.iter)
-    if counter == "enumerate" and isinstance(target, ast.Tuple):
-        target = target.elts[0]
-    elif counter not in ("range", "trange"):
-        return None
-    return target.id if isinstance(target, ast.Name) and len(loop.iter.args) == 1 else None
+def is_flag(test: ast.expr, value: Data, frame: Frame) -> bool:
+    """Whether a tested name is a transform's own argument, and is only tested or computed with.
 
-
-def under_jit(test: ast.expr) -> bool | None:
-    """What a switch such as `self.use_jit` or `disable_jit` must be in code that is being traced."""
-    words = last_name(test).lower().split("_") if isinstance(test, ast.Name | ast.Attribute) else []
-    if "jit" not in words and "eager" not in words:
-        return None
-    return ("jit" in words) != any(word in ("no", "not", "disable", "disabled") for word in words)
-
-
-def is_flag(test: ast.expr, definition: Definition | None) -> bool:
-    """Whether a tested name is a parameter that is only tested or computed with, so is no container."""
-    if not isinstance(test, ast.Name) or definition is None:
+    It is then a scalar, and not a container whose truth says that it has items.
+    """
+    definition, origin = frame.definition, value.origin
+    if not isinstance(test, ast.Name) or definition is None or origin is None:
         return False
-    if not any(parameter.arg == test.id for parameter in (*definition.positional, *definition.keyword_only)):
+    parameter = origin.site.node
+    if parameter not in (*definition.positional, *definition.keyword_only):
+        return False
+    if not isinstance(parameter, ast.arg) or parameter.arg != test.id or parameter.annotation is not None:
         return False
     uses = scalar_uses = 0
     for node in ast.walk(definition.node):

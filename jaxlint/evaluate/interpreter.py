@@ -11,24 +11,27 @@ from typing import NamedTuple
 from jaxlint.analysis.call import Call
 from jaxlint.analysis.cells import PERMANENT
 from jaxlint.analysis.copying import settle
-from jaxlint.analysis.events import BudgetExhausted
 from jaxlint.analysis.frame import BudgetError, Frame, Note, Run, Sighting
 from jaxlint.analysis.heap import Mark
-from jaxlint.analysis.modules import Import, Module, statements_in
+from jaxlint.analysis.modules import Import, Module
 from jaxlint.analysis.options import AnalysisOptions
 from jaxlint.analysis.sites import Node
 from jaxlint.analysis.summaries import Summaries
-from jaxlint.analysis.values import UNKNOWN, Const, Function, Namespace, Value, named
+from jaxlint.analysis.syntax import statements_in
+from jaxlint.analysis.values import UNKNOWN, Const, External, Function, Namespace, Value, named
 from jaxlint.evaluate.annotations import hint
 from jaxlint.evaluate.attributes import attribute
 from jaxlint.evaluate.calls import call_value
 from jaxlint.evaluate.dispatch import execute
+from jaxlint.evaluate.failures import stopped_by
 from jaxlint.evaluate.functions import bind_parameters, run_body
-from jaxlint.libraries.registry import modelled_modules, resolve, star_member
+from jaxlint.evaluate.star_imports import star_imported
+from jaxlint.libraries.registry import modelled_modules, resolve
 from jaxlint.project.imports import ImportResolver, Lookup
 from jaxlint.project.source import SourceFile, UnreadableSourceError
+from jaxlint.project.testfiles import is_test_file
 
-# The statements that one entry point may execute, not counting the calls that have a summary.
+# The statements that one entry point may execute. Calls that are alike count once for each file.
 STEPS = 150_000
 _NEVER_FIRST_PARTY = frozenset(("jax", "numpy", "scipy")) | sys.stdlib_module_names
 
@@ -57,6 +60,8 @@ class Interpreter:
         self._read = read
         self._runs: list[Run] = []
         self._resolving: set[tuple[Module, str]] = set()
+        # For each package, the names that it binds other than to its own submodules.
+        self._bound: dict[Path, set[str]] = {}
         self._members: dict[tuple[Path | None, str], Value] = {}
 
     def call(self, callee: Value, call: Call) -> Value:
@@ -84,9 +89,12 @@ class Interpreter:
         if self._runs:
             self._runs[-1].heap.resume(run.suspended)
 
+    def is_test(self, path: Path) -> bool:
+        return is_test_file(path, self.resolver.project_root(path.parent))
+
     def new_module(self, source: SourceFile, name: str | None = None) -> Module:
         own_name, probed = self.resolver.module_name(source.path)
-        module = Module(source, name or own_name)
+        module = Module(source, name or own_name, self.is_test(source.path))
         module.probed |= probed
         return module
 
@@ -99,20 +107,33 @@ class Interpreter:
         run.observed = observed
         frame = Frame(run, module.scope)
         try:
-            execute(body, frame)
-        except BudgetError:
-            frame.emit(BudgetExhausted(frame.site(body[0]), "the module's top level takes too many steps"))
+            self._run_statements(body, frame)
         finally:
             self.finish(run)
         if frame.first_computation is not None:
             module.first_computation = frame.site(frame.first_computation)
         variables = module.scope.slots
         for name in module.volatile.intersection(variables):
-            # A switch keeps its setting: code that it turns off is for those who turn it on.
-            if isinstance(variables[name], Const) and not isinstance(variables[name].value, bool):
+            # A function may rebind it. A bool keeps its value: after `DEBUG = False`, `if DEBUG:` is off.
+            held = variables[name]
+            if isinstance(held, External) or (isinstance(held, Const) and not isinstance(held.value, bool)):
                 variables[name] = named(UNKNOWN)
         module.cells = settle([module.scope, *frame.created])
         return Execution(list(frame.sightings.values()), list(frame.notes.values()), frame.created)
+
+    def _run_statements(self, body: list[ast.stmt], frame: Frame) -> None:
+        """Run each one, whatever became of those before it."""
+        run = frame.run
+        for node in body:
+            state = run.checkpoint()
+            try:
+                execute([node], frame)
+            except Exception as error:
+                run.restore(state)
+                frame.abandon_blocks()
+                frame.emit(stopped_by(error, frame.site(node)))
+                if isinstance(error, BudgetError):
+                    return
 
     def load(self, source: SourceFile) -> Module:
         """Make `source` the module that importers of its path get."""
@@ -139,6 +160,7 @@ class Interpreter:
         """A file has changed, so that any import may now find something else."""
         self.resolver.forget()
         self._members.clear()
+        self._bound.pop(path, None)
         self.sources.pop(path, None)
 
     def module_of(self, namespace: Namespace) -> Module | None:
@@ -178,31 +200,35 @@ class Interpreter:
     def _rebinds(self, package: Namespace, name: str) -> bool:
         """Whether a package gives a submodule's name to something else. Running it could close a cycle."""
         source = self._source(package.file) if package.file else None
-        if source is None or package.folder is None or name not in source.text:
+        if source is None or package.folder is None:
             return False
-        return any(_binds(node, name, package.folder.name) for node in statements_in(source.tree.body))
+        if source.path not in self._bound:
+            nodes = statements_in(source.tree.body)
+            self._bound[source.path] = {
+                name for node in nodes for name in _bound_by(node, package.folder.name)
+            }
+        return name in self._bound[source.path]
 
     def _global(self, namespace: Namespace, name: str) -> Value | None:
         module = self.module_of(namespace)
-        if module is None or (module, name) in self._resolving:
+        if module is None:
             return None
+        is_own = name in module.scope.slots or name in module.imports
+        return self.own_global(module, name) if is_own else self.star_imported(name, module)
+
+    def own_global(self, module: Module, name: str) -> Value | None:
+        """What a module defines, or imports by name."""
         found: Value | None = module.scope.slots.get(name)
-        if found is None:
+        if found is None and name in module.imports and (module, name) not in self._resolving:
             self._resolving.add((module, name))
             try:
-                imported = module.imports.get(name)
-                found = self.imported(imported, module) if imported else self.star_imported(name, module)
+                found = self.imported(module.imports[name], module)
             finally:
                 self._resolving.discard((module, name))
         return found
 
     def star_imported(self, name: str, module: Module) -> Value | None:
-        for statement in reversed(module.star_imports):
-            source = self.imported(statement, module)
-            found = self._global(source, name) if isinstance(source, Namespace) else star_member(source, name)
-            if found is not None:
-                return found
-        return None
+        return star_imported(name, module, self)
 
     def imported(self, statement: Import, module: Module) -> Value:
         level, dotted, member = statement
@@ -235,10 +261,10 @@ class Interpreter:
         return self.member(namespace, member) or UNKNOWN
 
 
-def _binds(node: ast.stmt, name: str, package: str) -> bool:
-    """Whether a statement of a package binds `name`, other than to its own submodule."""
+def _bound_by(node: ast.stmt, package: str) -> list[str]:
     if isinstance(node, ast.ImportFrom):
         is_own = not node.module or node.module.rpartition(".")[2] == package
-        return not is_own and any((alias.asname or alias.name) == name for alias in node.names)
-    targets = node.targets if isinstance(node, ast.Assign) else []
-    return getattr(node, "name", "") == name or any(getattr(target, "id", "") == name for target in targets)
+        return [] if is_own else [alias.asname or alias.name for alias in node.names]
+    if isinstance(node, ast.Assign):
+        return [target.id for target in node.targets if isinstance(target, ast.Name)]
+    return [node.name] if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef) else []

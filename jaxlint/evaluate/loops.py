@@ -4,20 +4,23 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Hashable, Sequence
+from typing import NamedTuple
 
 from jaxlint.analysis import events, facts
 from jaxlint.analysis.cells import Cell
 from jaxlint.analysis.containers import new_dict, new_list
-from jaxlint.analysis.frame import Frame, Loop, Path
+from jaxlint.analysis.frame import Course, Frame, Loop, Path
 from jaxlint.analysis.heap import Mark
 from jaxlint.analysis.iteration import item_at, iterate, iterator_over
 from jaxlint.analysis.joins import any_item, merge, path_since
 from jaxlint.analysis.sites import Node
-from jaxlint.analysis.values import TRACEABLE, UNKNOWN, Const, Data, Entries, Opaque, Tuple, Value
+from jaxlint.analysis.syntax import names_in
+from jaxlint.analysis.values import TRACEABLE, UNKNOWN, Const, Container, Data, Entries, Opaque, Tuple, Value
 from jaxlint.evaluate.assignments import assign
 from jaxlint.evaluate.branches import decide
 from jaxlint.evaluate.dispatch import evaluate, execute, expression, statement
-from jaxlint.libraries.recompilation import WATCHED, blame_loop
+from jaxlint.libraries.recompilation import blame_loop
+from jaxlint.libraries.stale_captures import WATCHED
 
 _LONGEST_UNROLLED = 4
 _DEEPEST_REPEATED = 3
@@ -26,17 +29,22 @@ _LONG_LOOP = 100
 Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
 
 
+class _Plan(NamedTuple):
+    passes: Sequence[Callable[[], bool]]
+    # If not, the last pass stands for any number of them.
+    certain: bool
+    course: Course
+
+
 def _depth(loop: Loop | None) -> int:
     return 0 if loop is None else 1 + _depth(loop.outer)
 
 
-def _run(node: Node, passes: Sequence[Callable[[], bool]], certain: bool, frame: Frame) -> list[Path]:
-    """Run the passes of a loop, and return the paths that `break` out of it.
-
-    If not `certain`, the last pass stands for any number of them.
-    """
+def _run(node: Node, plan: _Plan, frame: Frame) -> list[Path]:
+    """Run the passes of a loop, and return the paths that `break` out of it."""
+    passes, certain, course = plan
     heap, guards, notes = frame.heap, frame.guards, len(frame.notes)
-    loop = frame.loop = Loop(node, heap.mark(), frame.loop)
+    loop = frame.loop = Loop(node, course, heap.mark(), frame.loop)
     frame.branching += 1
     ends: list[Path] = []
     for index, body in enumerate(passes if certain else (passes[0], passes[-1])):
@@ -89,7 +97,7 @@ def _worth_repeating(loop: Loop, frame: Frame) -> bool:
         return False
     seen: set[tuple[Cell, Hashable]] = set()
     for cell, slot, old, _ in frame.heap.trail[loop.mark.length :]:
-        if cell is frame.ledger or slot is WATCHED:
+        if slot is WATCHED or (cell is frame.ledger and getattr(cell.slots.get(slot), "proven", False)):
             return True
         if old is not None and cell.serial < loop.mark.serial and (cell, slot) not in seen:
             new = cell.slots.get(slot)
@@ -124,7 +132,7 @@ def _leave(node: ast.For | ast.While, mark: Mark, breaks: list[Path], completes:
 
 def _passes(
     iterable: ast.expr, target: ast.expr, body: Callable[[], bool], node: Node, frame: Frame
-) -> tuple[list[Callable[[], bool]], bool]:
+) -> _Plan:
     value = evaluate(iterable, frame)
     trace = frame.run.trace
     if trace and trace.staging and isinstance(value, Opaque) and value.tag == "range":
@@ -144,19 +152,37 @@ def _passes(
     items = sequence.items if certain else (any_item(sequence, frame.heap) or UNKNOWN,)
     if isinstance(value, Data) and value.kind == "key" and value.cell is not None:
         items = (item_at(value, value.cell, 0, frame), *items)
-    # A container that looks empty may have been filled out of sight.
-    return (
-        (list(map(with_item, items)), certain)
-        if items or isinstance(value, Tuple)
-        else ([with_item(UNKNOWN)], False)
+    course = _course(value, iterable, target, sequence, frame)
+    if not items and not isinstance(value, Tuple):
+        # A container that looks empty may have been filled out of sight.
+        return _Plan([with_item(UNKNOWN)], False, course)
+    return _Plan(list(map(with_item, items)), certain, course)
+
+
+def _course(value: Value, iterable: ast.expr, target: ast.expr, items: Tuple, frame: Frame) -> Course:
+    maker = (
+        frame.module.member_name(iterable)
+        if isinstance(iterable, ast.Call) and len(iterable.args) == 1
+        else ""
+    )
+    index = target.elts[0] if maker == "enumerate" and isinstance(target, ast.Tuple) and target.elts else None
+    if isinstance(value, Opaque) and value.tag == "range":
+        return Course("count", target, target.id if maker and isinstance(target, ast.Name) else None)
+    is_listed = items.rest is None or isinstance(value, Container | Tuple)
+    return Course(
+        "listed" if is_listed else "unknown", target, index.id if isinstance(index, ast.Name) else None
     )
 
 
 @statement(ast.For, ast.AsyncFor)
 def _for(node: ast.For, frame: Frame) -> bool:
-    passes, certain = _passes(node.iter, node.target, lambda: execute(node.body, frame), node, frame)
+    plan = _passes(node.iter, node.target, lambda: execute(node.body, frame), node, frame)
     mark = frame.heap.mark()
-    return _leave(node, mark, _run(node, passes, certain, frame), True, frame)
+    breaks = _run(node, plan, frame)
+    if frame.running and any(names_in(node.target) & names_in(inner) for inner in node.body):
+        # A loop over batches is timed as a whole, and its last call is a small part of that.
+        frame.running = False
+    return _leave(node, mark, breaks, True, frame)
 
 
 @statement(ast.While)
@@ -166,7 +192,7 @@ def _while(node: ast.While, frame: Frame) -> bool:
     def run_pass() -> bool:
         return decide(node.test, "`while`", frame) is not False and execute(node.body, frame)
 
-    breaks = _run(node, [run_pass], False, frame)
+    breaks = _run(node, _Plan([run_pass], False, Course("count")), frame)
     endless = isinstance(node.test, ast.Constant) and bool(node.test.value)
     if endless and breaks:
         # Values at a `break` are those of any pass, not only of the two that ran.
@@ -196,9 +222,9 @@ class _Clauses:
         node, frame = self._node, self._frame
         if index < len(node.generators):
             clause = node.generators[index]
-            passes, certain = _passes(clause.iter, clause.target, lambda: self._filter(index), node, frame)
-            self.exact = self.exact and certain
-            _run(node, passes, certain, frame)
+            plan = _passes(clause.iter, clause.target, lambda: self._filter(index), node, frame)
+            self.exact = self.exact and plan.certain
+            _run(node, plan, frame)
         elif isinstance(node, ast.DictComp):
             self.results.append(Tuple((evaluate(node.key, frame), evaluate(node.value, frame))))
         else:

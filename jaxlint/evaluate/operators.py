@@ -187,7 +187,10 @@ def _unary(node: ast.UnaryOp, frame: Frame) -> Value:
     value = evaluate(node.operand, frame)
     if isinstance(node.op, ast.Not):
         truth = truth_of(value, "`not`", frame, node.operand)
-        return HOST if truth is None else FALSE if truth else TRUE
+        if truth is None:
+            # The opposite of a predicate that is not understood is not understood either.
+            return UNKNOWN if isinstance(value, Data) and value.kind == "unknown" else HOST
+        return FALSE if truth else TRUE
     if isinstance(value, Const):
         negates = isinstance(node.op, ast.USub) and isinstance(value.value, int | float)
         return Const(-value.value) if negates else NUMBER
@@ -253,8 +256,7 @@ def _identical(left: Value, right: Value) -> bool | None:
     if (
         isinstance(left, External)
         and isinstance(right, External)
-        and "numpy" in left.name
-        and "numpy" in right.name
+        and {left.name, right.name} <= {"numpy", "jax.numpy"}
     ):
         return left is right
     if not isinstance(right, Const):

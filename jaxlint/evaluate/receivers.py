@@ -11,7 +11,7 @@ from jaxlint.analysis.classes import Class, Instance
 from jaxlint.analysis.containers import CONTENTS
 from jaxlint.analysis.frame import Frame
 from jaxlint.analysis.instances import set_attributes
-from jaxlint.analysis.modules import stored_attributes
+from jaxlint.analysis.syntax import stored_attributes
 from jaxlint.analysis.values import UNKNOWN, Const, Container, Data, Value, Wrapper, named
 from jaxlint.evaluate.construction import initialise
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Hashable
+from typing import Literal
 
 from jaxlint.analysis import facts
 from jaxlint.analysis.call import Call
@@ -17,7 +18,7 @@ from jaxlint.analysis.frame import Frame
 from jaxlint.analysis.instances import class_member, field_values
 from jaxlint.analysis.iteration import item_at, part_of
 from jaxlint.analysis.joins import any_entry, any_item, with_entry
-from jaxlint.analysis.sites import Node, quote, root_name
+from jaxlint.analysis.sites import Node, root_name
 from jaxlint.analysis.tracing import live
 from jaxlint.analysis.values import (
     TEXT,
@@ -36,7 +37,8 @@ from jaxlint.analysis.values import (
 )
 from jaxlint.evaluate.dispatch import EXPRESSIONS, expression
 from jaxlint.evaluate.idioms import calls_to, is_used_as_array
-from jaxlint.libraries.indexing import index_array, index_host_array, index_update
+from jaxlint.libraries.arrays import MADE_WRITABLE
+from jaxlint.libraries.indexing import index_array, index_host_array, index_update, may_be_ref
 from jaxlint.libraries.registry import MODELS, method_of
 
 _ANY_ITEM = ("any item",)
@@ -150,10 +152,12 @@ def is_immutable_array(owner: Value, target: ast.Subscript, frame: Frame) -> boo
         return False
     if isinstance(target.slice, ast.Constant) and isinstance(target.slice.value, str):
         return False
-    # Kernels annotate their Refs as arrays.
-    may_be_ref = "ref" in quote(target.value).lower() or "pallas" in frame.source.text
-    # Where the file calls the function, what it passes says more than an annotation.
-    return owner.fact != facts.DECLARED or not (may_be_ref or calls_to(frame.definition))
+    if owner.fact == facts.DECLARED:
+        # Kernels annotate their Refs as arrays. And what a caller passes says more than an annotation.
+        return not (may_be_ref(target.value, frame) or calls_to(frame.definition))
+    # `x[...] = y` is how a Ref is written, and a leaf of a transform's argument may be one.
+    is_whole = isinstance(target.slice, ast.Constant) and target.slice.value is ...
+    return not (is_whole and owner.origin is not None and owner.origin.is_argument)
 
 
 def set_item(
@@ -163,11 +167,9 @@ def set_item(
     keep(value, heap)
     site = frame.site(statement)
     if is_immutable_array(owner, target, frame) or _is_traced_array(owner, index, target, frame):
-        frame.emit(
-            ArrayItemWritten(
-                frame.site(target), "update" if isinstance(statement, ast.AugAssign) else "assign"
-            )
-        )
+        action: Literal["update", "assign"] = "update" if isinstance(statement, ast.AugAssign) else "assign"
+        is_declared = isinstance(owner, Data) and owner.fact == facts.DECLARED
+        frame.emit(ArrayItemWritten(frame.site(target), action, is_declared))
     elif isinstance(owner, List):
         sequence = items_of(owner, heap)
         position = constant(index, int)
@@ -196,11 +198,7 @@ def set_item(
     elif isinstance(owner, Dict):
         heap.write(owner.cell, CONTENTS, with_entry(entries_of(owner, heap), index, value, heap), site)
     elif isinstance(owner, Data) and owner.kind == "numpy":
-        if (
-            owner.fact == facts.READ_ONLY
-            and "writeable" not in frame.source.text
-            and "setflags" not in frame.source.text
-        ):
+        if owner.fact == facts.READ_ONLY and not (owner.cell and heap.read(owner.cell, MADE_WRITABLE)):
             frame.emit(ArrayItemWritten(frame.site(target), "view"))
         index_host_array(owner, index, frame, target)
         written = (
@@ -225,7 +223,7 @@ def _is_traced_array(owner: Value, index: Value, target: ast.Subscript, frame: F
         owner.kind == "tree" or (owner.kind == "maybe" and live(owner.origin))
     ):
         return False
-    if constant(index, str) is not None or "pallas" in frame.source.text or "ref" in quote(target.value):
+    if constant(index, str) is not None or may_be_ref(target.value, frame):
         return False
     parts = index.items if isinstance(index, Tuple) else ()
     if any(isinstance(part, Opaque) or constant(part, type(...)) for part in parts):

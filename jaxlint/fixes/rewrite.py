@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import tokenize
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from jaxlint.fixes.finder import FIXABLE, find_fixes
 from jaxlint.fixes.notebook_json import edit_notebook
 from jaxlint.project.files import is_notebook
 from jaxlint.project.notebook import Notebook
-from jaxlint.project.source import SourceFile, UnreadableSourceError
+from jaxlint.project.source import SourceFile, UnreadableSourceError, declared_encoding
 
 # Fixes that overlap, or that bring another fault to light, take a round each.
 MAX_ROUNDS = 100
@@ -57,15 +56,9 @@ def _edited(path: Path, data: bytes, edits: Sequence[Edit]) -> bytes | None:
             edited = edit_notebook(data.decode(), edits).encode()
             broken = len(Notebook.parse(path, edited).errors) > len(Notebook.parse(path, data).errors)
             return None if broken else edited
-        encoding, text = _declared_encoding(data), SourceFile.decode(path, data).text
+        encoding, text = declared_encoding(data), SourceFile.decode(path, data).text
         edited = apply_edits(text, edits).encode(encoding)
         _ = SourceFile.decode(path, edited).tree
         return edited if text.encode(encoding) == data else None
     except (ValueError, UnreadableSourceError):
         return None
-
-
-def _declared_encoding(data: bytes) -> str:
-    """`tokenize` wants UTF-8 in the two lines that can declare another encoding. Python itself does not."""
-    head = (line.decode(errors="ignore").encode() for line in data.splitlines()[:2])
-    return tokenize.detect_encoding(head.__next__)[0]

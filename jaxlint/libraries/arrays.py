@@ -24,6 +24,7 @@ from jaxlint.analysis.values import (
     NUMBER,
     NUMPY,
     TRACEABLE,
+    TRUE,
     UNKNOWN,
     Const,
     Data,
@@ -54,6 +55,8 @@ IN_PLACE_METHODS = {
     "resize": "use `x = jnp.resize(x, shape)`",
     "partition": "use `x = jnp.partition(x, kth)`",
 }
+# A slot of a NumPy array's cell: its flags may have been changed.
+MADE_WRITABLE = ("made writable",)
 _SHAPE = Tuple((), NUMBER)
 
 
@@ -68,12 +71,19 @@ def array_attribute(owner: Data, name: str, frame: Frame, node: Node) -> Value |
         return None if owner.kind in ("host", "numpy", "ref") else Opaque("at", (owner,))
     if name == "ndim" or (name == "size" and owner.kind != "unknown"):
         return NUMBER
+    if name == "flags":
+        _touch_flags(owner, frame)
     if name in STATIC_ATTRIBUTES:
         return HOST
     if name in _VIEWS and owner.kind != "host":
         check_operand(owner, frame, node)
         return part_of(owner)
     return None
+
+
+def _touch_flags(array: Data, frame: Frame) -> None:
+    if array.fact == facts.READ_ONLY and array.cell is not None:
+        frame.heap.write(array.cell, MADE_WRITABLE, TRUE)
 
 
 def array_method(receiver: Data, name: str, call: Call) -> Value | None:
@@ -85,6 +95,8 @@ def array_method(receiver: Data, name: str, call: Call) -> Value | None:
     if kind in TRACEABLE:
         return _jax_method(receiver, name, call)
     if kind == "numpy":
+        if name == "setflags":
+            _touch_flags(receiver, call.frame)
         if receiver.fact == facts.DEVICES and name == "reshape":
             _check_device_count(call)
         for value in call.args if name in ("dot", "take", "clip", "searchsorted", "repeat") else ():

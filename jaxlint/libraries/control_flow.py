@@ -13,8 +13,11 @@ from jaxlint.analysis.events import JitRecreated, KeyNotAdvanced, KeyStreamUsed,
 from jaxlint.analysis.frame import Note
 from jaxlint.analysis.iteration import iterate, unpack
 from jaxlint.analysis.joins import anonymous, either
-from jaxlint.analysis.keys import Use, inherit, replaced_keys, separate_ledger, uses_in
-from jaxlint.analysis.sites import Site, last_name
+from jaxlint.analysis.key_reuse import is_repeat_a_fault, not_advanced
+from jaxlint.analysis.key_uses import Use
+from jaxlint.analysis.keys import inherit, replaced_keys, separate_ledger, uses_in
+from jaxlint.analysis.sites import Site
+from jaxlint.analysis.syntax import names_in
 from jaxlint.analysis.tracing import ABSTRACT, live, through_loop
 from jaxlint.analysis.transforming import Tracing
 from jaxlint.analysis.trees import as_array, leaves, map_leaves
@@ -62,19 +65,32 @@ def run_loop(call: Call, body: Value, args: Sequence[Value], carry_of: Callable[
 def _check_streams(notes: list[Note], call: Call) -> None:
     """A framework's stream of keys advances while tracing, so JAX's own loops get one key for all steps."""
     for event, calls, _ in notes:
-        if isinstance(event, KeyStreamUsed) and last_name(event.site.node) in ("next_rng_key", "make_rng"):
-            use = KeyUse(event.site, event.site, "draw", event.site.text)
+        if isinstance(event, KeyStreamUsed) and event.is_explicit:
+            use = KeyUse(event.site, event.site, "draw", event.site.text, event.site.text)
             call.frame.emit(KeyNotAdvanced(event.site, use, "stream", call.name), (call.site, *calls))
 
 
 def _check_key(cell: Cell, carried: set[Cell | None], tracing: Tracing, call: Call, use: Use) -> None:
-    if not use.proven or use.guards or cell in replaced_keys(tracing.mark, call.frame.heap):
+    is_outer = cell.serial < tracing.mark.serial
+    if not (is_outer or cell in carried) or not is_repeat_a_fault(use):
         return
-    if cell.serial < tracing.mark.serial:
-        call.frame.emit(KeyNotAdvanced(use.innermost, use.described(), "body", call.name), (call.site,))
-    elif cell in carried:
-        event = KeyNotAdvanced(_last_return(tracing) or call.site, use.described(), "carried", call.name)
-        call.frame.emit(event, (call.site,))
+    if cell in replaced_keys(tracing.mark, call.frame.heap):
+        return
+    if is_outer and use.how == "pass" and _is_given_the_counter(use, tracing, call):
+        return
+    if is_outer:
+        event = not_advanced(use.innermost, use, "body", call.name, use.how == "split")
+    else:
+        # A subkey that is drawn from and then carried is split next, which repeats no draw.
+        is_mild = use.how != "split" and cell not in tracing.renamed
+        event = not_advanced(_last_return(tracing) or call.site, use, "carried", call.name, is_mild)
+    call.frame.emit(event, (call.site,))
+
+
+def _is_given_the_counter(use: Use, tracing: Tracing, call: Call) -> bool:
+    """Whether a callee that is out of sight gets the index of a `fori_loop` too, and may fold it in."""
+    names = tracing.parameters.names if tracing.parameters and call.short_name == "fori_loop" else []
+    return bool(names) and any(names[0] in names_in(site.node) for site in use.calls[1:2])
 
 
 def _last_return(tracing: Tracing) -> Site | None:

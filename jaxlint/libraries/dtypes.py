@@ -12,7 +12,8 @@ _WIDE = ("float64", "complex128", "double")
 
 def dtype_name(dtype: Value | None) -> str:
     if isinstance(dtype, External):
-        return dtype.name.rpartition(".")[2]
+        module, _, name = dtype.name.rpartition(".")
+        return name if module in ("jax.numpy", "numpy", "builtins") else ""
     return dtype.value if isinstance(dtype, Const) and isinstance(dtype.value, str) else ""
 
 
@@ -22,7 +23,7 @@ def is_boolean(dtype: Value | None) -> bool:
 
 def is_floating(dtype: Value | None) -> bool:
     """Whether a conversion to `dtype`, if any, is sure to keep a derivative."""
-    return dtype is None or "float" in dtype_name(dtype)
+    return dtype is None or dtype_name(dtype).startswith(("float", "bfloat"))
 
 
 def check_dtype(dtype: Value | None, call: Call) -> None:

@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
-import ast
-
 from jaxlint.analysis import facts
 from jaxlint.analysis.call import Call
-from jaxlint.analysis.cells import Cell
+from jaxlint.analysis.cells import PERMANENT, Cell
 from jaxlint.analysis.demands import origin_of
 from jaxlint.analysis.events import HostRandomDraw, TracerOutput, UnsynchronizedTiming
 from jaxlint.analysis.frame import Frame
 from jaxlint.analysis.sites import Node
+from jaxlint.analysis.syntax import statements_in
 from jaxlint.analysis.tracing import ABSTRACT, Origin, cause, live
 from jaxlint.analysis.transforming import COUNTED, DRAWN, change_in_place
 from jaxlint.analysis.values import NONE, NUMBER, UNKNOWN, Data, Opaque, Value
 from jaxlint.libraries.registry import DEFAULTS, method, methods_of, model, returns
 
 _LEVELS = "debug info warning warn error critical"
-_LONGEST_TIMED_BLOCK = 12
+# In statements, from one reading of the clock to the next.
+_LONGEST_TIMED_BLOCK = 8
+# The host's global generators. The slot holds a value with the origin of the trace that last seeded them.
+_GENERATORS, _SEEDED = Cell(), ("seeded",)
+_GENERATORS.serial = PERMANENT
 
 
 def _shown_tracer(call: Call) -> tuple[Value, Origin] | None:
@@ -39,7 +42,9 @@ def _output(call: Call, prints: bool) -> Value:
     elif (shown := _shown_tracer(call)) is not None:
         value, origin = shown
         is_text = isinstance(value, Data) and value.fact == facts.TEXT
-        if trace.staging is None or trace.staging.mode != "shape":
+        # A print behind a flag is for debugging, and the flag may be set only in eager calls.
+        is_optional = prints and call.frame.branching and call.frame.guards
+        if not is_optional and (trace.staging is None or trace.staging.mode != "shape"):
             subject = "a value in the text" if is_text else call.describe(value)
             call.emit(TracerOutput(call.site, subject, cause(origin, ABSTRACT), prints))
     return NONE
@@ -88,16 +93,18 @@ def draw_on_host(call: Call) -> Value:
     return NUMBER if call.short_name in ("random", "uniform", "randint", "gauss", "randrange") else UNKNOWN
 
 
+@model("random", "seed")
+@model("numpy.random", "seed")
+def _seed(call: Call) -> Value:
+    if call.trace is not None and call.values:
+        call.frame.heap.write(_GENERATORS, _SEEDED, Data("unknown", Origin(call.trace, call.site)))
+    return NONE
+
+
 def _is_seeded_here(call: Call) -> bool:
-    """A function that seeds the generator itself is building a fixed table."""
-    definition = call.frame.definition
-    if definition is None:
-        return False
-    calls = (node for node in ast.walk(definition.node) if isinstance(node, ast.Call))
-    return any(
-        isinstance(node.func, ast.Attribute) and node.func.attr == "seed" and node.lineno < call.node.lineno
-        for node in calls
-    )
+    """Traced code that seeds the generator itself is building a fixed table."""
+    seeded: Data | None = call.frame.heap.read(_GENERATORS, _SEEDED)
+    return seeded is not None and live(seeded.origin) is not None
 
 
 @model("numpy.random", "default_rng RandomState")
@@ -115,7 +122,7 @@ def draw_from_generator(call: Call) -> Value:
 
 DEFAULTS[methods_of("generator")] = draw_from_generator
 DEFAULTS["random"] = draw_on_host
-returns(UNKNOWN, "random", "seed getstate setstate")
+returns(UNKNOWN, "random", "getstate setstate")
 model("os", "urandom")(draw_on_host)
 model("secrets", "randbits randbelow")(draw_on_host)
 
@@ -156,6 +163,14 @@ def check_interval(start: facts.Clock, end: facts.Clock, frame: Frame, node: Nod
 
     A reading that is taken now and then, or long after the start, measures progress and not that call.
     """
-    distance = end.site.node.lineno - start.site.node.lineno
-    if end.running and start.guards == end.guards and 0 < distance <= _LONGEST_TIMED_BLOCK:
+    first, last = start.site.node.lineno, end.site.node.lineno
+    if (
+        not end.running
+        or start.guards != end.guards
+        or start.site.source is not end.site.source
+        or first >= last
+    ):
+        return
+    between = [node for node in statements_in(end.site.source.tree.body) if first < node.lineno <= last]
+    if len(between) <= _LONGEST_TIMED_BLOCK:
         frame.emit(UnsynchronizedTiming(frame.site(node), end.running))

@@ -5,10 +5,11 @@ from __future__ import annotations
 from jaxlint.analysis.call import Call
 from jaxlint.analysis.cells import Cell
 from jaxlint.analysis.classes import Instance, Style
+from jaxlint.analysis.keys import consume
 from jaxlint.analysis.values import FALSE, UNKNOWN, Const, Data, Opaque, Tuple, Value, constant
 from jaxlint.libraries import autodiff, mapping, stdlib
 from jaxlint.libraries.frameworks import layer
-from jaxlint.libraries.registry import ALIASES, BASES, first_argument, method, model, returns
+from jaxlint.libraries.registry import BASES, first_argument, method, model, returns
 from jaxlint.libraries.transforms import Selection, shapes_only, stage
 
 EQX = "equinox"
@@ -22,14 +23,25 @@ BASES[f"{EQX}.Module"] = Style(
     methods=f"{EQX}.Module",
     update="eqx.tree_at(lambda m: m.{name}, {object}, value)",
 )
-ALIASES[f"{EQX}.Partial"] = "functools.partial"
 model(
-    f"{EQX}.nn", "Linear Conv Conv1d Conv2d Conv3d Embedding LayerNorm RMSNorm MLP GRUCell Dropout BatchNorm"
+    f"{EQX}.nn",
+    "Linear Conv Conv1d Conv2d Conv3d ConvTranspose ConvTranspose1d ConvTranspose2d ConvTranspose3d "
+    "Embedding "
+    "LayerNorm RMSNorm GroupNorm BatchNorm MLP GRUCell MultiheadAttention Dropout PReLU Pool AvgPool1d "
+    "AvgPool2d "
+    "AvgPool3d MaxPool1d MaxPool2d MaxPool3d AdaptiveAvgPool1d AdaptiveAvgPool2d AdaptiveAvgPool3d "
+    "AdaptiveMaxPool1d AdaptiveMaxPool2d AdaptiveMaxPool3d RotaryPositionalEmbedding",
 )(layer)
 model(EQX, "filter_eval_shape")(shapes_only)
 returns(
     UNKNOWN, EQX, "filter is_array is_inexact_array is_array_like tree_equal tree_pprint filter_pure_callback"
 )
+
+
+@model(f"{EQX}.nn", "LSTMCell SpectralNorm")
+def _other_layer(call: Call) -> Value:
+    consume(call.keywords.get("key"), "draw", call)
+    return UNKNOWN
 
 
 @model(EQX, "field static_field")

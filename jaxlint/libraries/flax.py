@@ -10,10 +10,11 @@ from jaxlint.analysis.classes import SET_UP, Class, Instance, Style
 from jaxlint.analysis.containers import children, constants_in
 from jaxlint.analysis.demands import computed, origin_of
 from jaxlint.analysis.instances import class_member, library_class, replaced
-from jaxlint.analysis.keys import consume
+from jaxlint.analysis.keys import consume, separate_ledger
 from jaxlint.analysis.transforming import UPDATED, change_in_place
 from jaxlint.analysis.trees import lift
 from jaxlint.analysis.values import (
+    FALSE,
     HOST,
     NUMBER,
     TRUE,
@@ -116,7 +117,7 @@ model(LINEN, f"{_LAYERS} Dense DenseGeneral SelfAttention MultiHeadDotProductAtt
     layer
 )
 model(MODULE, "make_rng")(stream_key)
-returns(HOST, MODULE, "has_variable has_rng is_initializing is_mutable_collection sow put_variable")
+returns(HOST, MODULE, "has_variable has_rng is_initializing is_mutable_collection sow put_variable tabulate")
 returns(UNKNOWN, MODULE, "variable get_variable")
 
 
@@ -146,16 +147,18 @@ def _run_module(call: Call) -> Value:
     inner = call.passing((clone, *call.args[2:]), keywords)
     if not applies:
         notes = len(call.frame.notes)
-        inner.to(forward or UNKNOWN)
+        # This pass only finds the parameters' shapes, so what it draws is thrown away.
+        with separate_ledger(call.frame):
+            inner.to(forward or UNKNOWN)
         call.frame.take_notes(notes)
         for key in keys[:1]:
-            consume(key, "pass", call)
+            consume(key, "init", call)
         return (
             Data("tree", fact=facts.VARIABLES)
             if call.short_name == "init" and call.trace is None
             else UNKNOWN
         )
-    result = run_with_stream(inner, forward or UNKNOWN, keys)
+    result = run_with_stream(inner, forward or UNKNOWN, keys, "stream")
     if call.more_keywords is not None or "capture_intermediates" in call.keywords:
         return UNKNOWN
     return result if mutable is None or constant(mutable, bool) is False else UNKNOWN
@@ -247,6 +250,9 @@ def _update_in_place(call: Call) -> Value:
 
 @model(NNX, "Param Variable BatchStat Cache Intermediate")
 def _variable(call: Call) -> Value:
+    if constant(call.keywords.get("ref", FALSE), bool) is not False or not call.is_complete:
+        # It may hold a Ref, which a traced function is free to write.
+        return UNKNOWN
     return Opaque("nnx variable", cell=Cell())
 
 

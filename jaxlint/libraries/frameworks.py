@@ -9,14 +9,14 @@ from jaxlint.analysis import facts
 from jaxlint.analysis.call import Call
 from jaxlint.analysis.containers import children, constants_in
 from jaxlint.analysis.demands import computed, require_concrete, require_size
-from jaxlint.analysis.events import FrozenAttributeWritten, KeyStreamUsed
+from jaxlint.analysis.events import Consumption, FrozenAttributeWritten, KeyStreamUsed
 from jaxlint.analysis.frame import Note
 from jaxlint.analysis.iteration import iterate
 from jaxlint.analysis.keys import consume
 from jaxlint.analysis.transforming import Tracing
-from jaxlint.analysis.values import UNKNOWN, Const, Data, Opaque, Tuple, Value, constant
+from jaxlint.analysis.values import TEXT, UNKNOWN, Const, Data, Opaque, Tuple, Value, constant
 from jaxlint.libraries.mapping import use_axes
-from jaxlint.libraries.registry import BASES, method, model
+from jaxlint.libraries.registry import BASES, method, methods_of, model, returns
 from jaxlint.libraries.wrappers import unwrap
 
 ACTIVATIONS = (
@@ -39,13 +39,13 @@ def _call_under_contract(outer: Call) -> Value:
     return UNKNOWN
 
 
-def stream_key(call: Call) -> Value:
+def stream_key(call: Call, is_explicit: bool = True) -> Value:
     """A fresh key from the stream that the framework was given."""
-    call.frame.note(Note(KeyStreamUsed(call.site)))
+    call.frame.note(Note(KeyStreamUsed(call.site, is_explicit)))
     return Data("key", computed(call.passing((), {})))
 
 
-def run_with_stream(call: Call, function: Value, keys: list[Value]) -> Value:
+def run_with_stream(call: Call, function: Value, keys: list[Value], how: Consumption) -> Value:
     """Call a forward pass. `keys` are consumed if it draws from its stream."""
     frame = call.frame
     earlier = frame.take_notes(0)
@@ -55,7 +55,7 @@ def run_with_stream(call: Call, function: Value, keys: list[Value]) -> Value:
         frame.note(note)
     if any(isinstance(note.event, KeyStreamUsed) for note in notes):
         for key in keys:
-            consume(key, "draw", call)
+            consume(key, how, call)
     return result
 
 
@@ -107,9 +107,9 @@ def _call_layer(call: Call) -> Value:
     if detail.is_random and not _says(call, "deterministic"):
         key = call.keywords.get("key") or call.keywords.get("rng")
         if key is None:
-            stream_key(call)
+            stream_key(call, is_explicit=False)
         consume(key, "draw", call)
-    if "inference" not in call.keywords and "inference_mode" not in call.frame.source.text:
+    if "inference" not in call.keywords:
         use_axes(Tuple(tuple(map(Const, detail.axes))), call)
     output = Data("array", computed(call.passing(call.args[1:2], {})))
     return Tuple((output, UNKNOWN)) if detail.name == "equinox.nn.BatchNorm" else output
@@ -117,8 +117,11 @@ def _call_layer(call: Call) -> Value:
 
 @method("layer", "init")
 def _initial_variables(call: Call) -> Value:
-    consume(call.get(1, "rngs"), "pass", call)
+    consume(call.get(1, "rngs"), "init", call)
     return UNKNOWN if call.trace else Data("tree", fact=facts.VARIABLES)
+
+
+returns(TEXT, methods_of("layer"), "tabulate")
 
 
 @method("layer", "apply")
@@ -126,7 +129,7 @@ def _apply_layer(call: Call) -> Value:
     built, streams = call.args[0], call.keywords.get("rngs") or UNKNOWN
     if isinstance(built, Opaque) and built.detail.is_random and not _says(call, "deterministic"):
         for key in children(streams, call.frame.heap):
-            consume(key, "draw", call)
+            consume(key, "stream", call)
     is_plain = call.is_complete and not {"mutable", "method"} & set(call.keywords)
     return Data("array", computed(call.passing(call.args[1:], {}))) if is_plain else UNKNOWN
 

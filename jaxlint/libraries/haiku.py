@@ -7,7 +7,7 @@ from jaxlint.analysis.call import Call
 from jaxlint.analysis.cells import Cell
 from jaxlint.analysis.classes import Style
 from jaxlint.analysis.demands import computed
-from jaxlint.analysis.keys import consume
+from jaxlint.analysis.keys import consume, separate_ledger
 from jaxlint.analysis.values import NONE, UNKNOWN, Data, Opaque, Tuple, Value, Wrapper
 from jaxlint.libraries import autodiff, control_flow, mapping
 from jaxlint.libraries.frameworks import layer, run_with_stream, stream_key
@@ -82,10 +82,11 @@ def _run(call: Call) -> Value:
     key = call.get(own.index("rng") + 1, "rng") if "rng" in own else None
     keywords = {name: value for name, value in call.keywords.items() if name not in own}
     inner = call.passing(call.args[1 + len(own) :], keywords)
-    result = run_with_stream(
-        inner, pair.parts[0].parts[0], [key] if key and call.short_name == "apply" else []
-    )
+    forward = pair.parts[0].parts[0]
     if call.short_name == "init":
-        consume(key, "pass", call)
+        with separate_ledger(call.frame):
+            run_with_stream(inner, forward, [], "init")
+        consume(key, "init", call)
         return UNKNOWN if has_state or call.trace else Data("tree", fact=facts.VARIABLES)
+    result = run_with_stream(inner, forward, [key] if key else [], "draw")
     return Tuple((result, UNKNOWN)) if has_state else result

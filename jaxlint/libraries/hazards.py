@@ -7,12 +7,18 @@ from collections.abc import Iterator
 
 from jaxlint.analysis.call import Call
 from jaxlint.analysis.events import HazardMasked
-from jaxlint.analysis.sites import encloses, last_name, quote
+from jaxlint.analysis.modules import Module
+from jaxlint.analysis.programs import starting_function
+from jaxlint.analysis.sites import encloses, quote
 from jaxlint.analysis.tracing import REVERSED, live
-from jaxlint.analysis.values import Data
+from jaxlint.analysis.values import Const, Data
+from jaxlint.libraries.registry import words
 
 # Functions whose derivative is not finite at zero.
 _SINGULAR = frozenset(("log", "log2", "log10", "sqrt", "rsqrt", "cbrt", "reciprocal"))
+_DERIVATIVES = words(
+    "grad value_and_grad jvp vjp linearize jacfwd jacrev jacobian hessian filter_grad filter_value_and_grad"
+)
 _HARMLESS = frozenset(("where", "stop_gradient", "maximum", "clip", "select"))
 
 
@@ -20,12 +26,12 @@ def check_masked_hazards(call: Call) -> None:
     node = call.node
     if not isinstance(node, ast.Call) or len(node.args) != 3 or len(call.args) != 3:
         return
-    tested = _compared_with_zero(_defined(node.args[0], call))
+    tested = _compared_with_zero(_defined(node.args[0], call), call)
     if tested is None:
         return
     operand, nonzero_if_true = tested
     chosen = 1 if nonzero_if_true else 2
-    if last_name(node.args[3 - chosen]) == "nan":
+    if call.frame.module.member_name(node.args[3 - chosen]) == "nan":
         # A value that may be NaN itself is reported, not trained on.
         return
     value = call.args[chosen]
@@ -36,14 +42,14 @@ def check_masked_hazards(call: Call) -> None:
     hazard = next(_hazards(_defined(node.args[chosen], call), ast.dump(operand), differentiated, call), None)
     if hazard is None or _is_kept_from_zero(operand, call):
         return
-    if differentiated or _may_be_differentiated(call.frame.source.text):
+    if differentiated or _may_be_differentiated(call.frame.module):
         call.emit(HazardMasked(call.site, call.frame.site(hazard), quote(operand)))
 
 
-def _may_be_differentiated(text: str) -> bool:
+def _may_be_differentiated(module: Module) -> bool:
     """A library's function may be; a whole program that takes no derivative is not."""
-    is_program = "def main(" in text or "__main__" in text
-    return not is_program or any(word in text for word in ("grad", "jvp", "vjp", "jac", "hessian"))
+    is_program = module.main_guard is not None or starting_function(module) is not None
+    return not is_program or not _DERIVATIVES.isdisjoint(module.member_names)
 
 
 def _is_kept_from_zero(operand: ast.expr, call: Call) -> bool:
@@ -53,7 +59,7 @@ def _is_kept_from_zero(operand: ast.expr, call: Call) -> bool:
         isinstance(node, ast.Assign)
         and node.lineno < call.node.lineno
         and getattr(node.targets[0], "id", "") == operand.id
-        and last_name(node.value) in ("maximum", "clip", "where", "exp")
+        and call.frame.module.member_name(node.value) in ("maximum", "clip", "where", "exp")
         and not any(
             isinstance(part, ast.Constant) and part.value == 0 for part in getattr(node.value, "args", ())[1:]
         )
@@ -81,26 +87,35 @@ def _defined(node: ast.expr, call: Call) -> ast.expr:
     return node if any(isinstance(name.ctx, ast.Store) and name.id in inputs for name in stores) else value
 
 
-def _compared_with_zero(test: ast.expr) -> tuple[ast.expr, bool] | None:
+def _compared_with_zero(test: ast.expr, call: Call) -> tuple[ast.expr, bool] | None:
     """The operand of a test such as `x > 0` or `x == 0`, and whether the test holds away from zero."""
     if not isinstance(test, ast.Compare) or len(test.ops) != 1:
         return None
     limit, op = test.comparators[0], test.ops[0]
-    if isinstance(limit, ast.Constant):
-        if not isinstance(limit.value, int | float) or not 0 <= limit.value < 1:
-            return None
-    elif "eps" not in last_name(limit).lower():
+    if not _is_tiny(limit, call):
         return None
     operand = test.left
-    if isinstance(operand, ast.Call) and last_name(operand) == "abs" and operand.args:
+    if isinstance(operand, ast.Call) and call.frame.module.member_name(operand) == "abs" and operand.args:
         operand = operand.args[0]
     return operand, isinstance(op, ast.Gt | ast.GtE | ast.NotEq)
 
 
+def _is_tiny(limit: ast.expr, call: Call) -> bool:
+    """Whether a limit is near zero: a constant, a variable or default that holds one, or `finfo.eps`."""
+    frame = call.frame
+    if isinstance(limit, ast.Attribute):
+        return limit.attr in ("eps", "tiny") and frame.module.member_name(limit.value) == "finfo"
+    number = limit.value if isinstance(limit, ast.Constant) else None
+    if isinstance(limit, ast.Name):
+        default = frame.definition and frame.definition.default_of(limit.id)
+        held = default or frame.variables.get(limit.id) or frame.module.scope.slots.get(limit.id)
+        number = held.value if isinstance(held, ast.Constant | Const) else None
+    return isinstance(number, int | float) and 0 <= number < 1
+
+
 def _hazards(node: ast.AST, operand: str, divisions: bool, call: Call) -> Iterator[ast.expr]:
     if isinstance(node, ast.Call):
-        imported = call.frame.module.imports.get(node.func.id) if isinstance(node.func, ast.Name) else None
-        name = (imported and imported.member) or last_name(node)
+        name = call.frame.module.member_name(node)
         if name in _HARMLESS:
             return
         if name in _SINGULAR and node.args and ast.dump(node.args[0]) == operand:

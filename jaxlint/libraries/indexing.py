@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from jaxlint.analysis import facts
+from jaxlint.analysis import conventions, facts
 from jaxlint.analysis.call import Call
 from jaxlint.analysis.demands import check_operand, computed, origin_of, require_concrete, staged
 from jaxlint.analysis.events import DeviceCountAssumed, IndexOutOfBounds, SequenceAsArray, UpdateDiscarded
@@ -28,6 +28,14 @@ from jaxlint.analysis.values import (
 from jaxlint.libraries.registry import method
 
 UPDATES = "set add subtract multiply mul divide power min max apply"
+
+
+def may_be_ref(node: ast.expr, frame: Frame) -> bool:
+    """Whether a value of which little is known may be a mutable Ref, as the arguments of a kernel are."""
+    return (
+        conventions.HOLDS_REF.matches(quote(node))
+        or "jax.experimental.pallas" in frame.module.imported_modules
+    )
 
 
 def _parts(index: Value, node: ast.Subscript) -> list[tuple[Value, ast.expr]]:
@@ -126,8 +134,8 @@ def _update(call: Call) -> Value:
         if "mode" not in call.keywords and (fault := _out_of_bounds(owner, index, node)):
             frame.emit(IndexOutOfBounds(indexed.detail, *fault, writes=call.short_name != "get"))
     # A Ref's `.at[]` is a view, whose `set` and `add` write in place.
-    may_be_ref = owner.kind not in ("array", "key") and "ref" in quote(node).lower()
-    if frame.discarded is call.node and call.short_name != "get" and not may_be_ref:
+    is_view = owner.kind not in ("array", "key") and may_be_ref(node.value, frame)
+    if frame.discarded is call.node and call.short_name != "get" and not is_view:
         subject = node.value.value if isinstance(node.value, ast.Attribute) else node
         frame.emit(UpdateDiscarded(call.site, f".at[...].{call.short_name}", f"`{quote(subject)}`"))
     origin = computed(call.passing((owner, index, *call.args[1:])))

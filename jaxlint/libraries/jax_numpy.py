@@ -7,9 +7,9 @@ import ast
 from jaxlint.analysis import facts
 from jaxlint.analysis.call import Call
 from jaxlint.analysis.containers import items_of, new_list
-from jaxlint.analysis.deliberate_reuse import excuse_alternatives
 from jaxlint.analysis.demands import computed, origin_of, require_concrete, require_size, staged
 from jaxlint.analysis.events import InPlaceApiUsed, SequenceAsArray
+from jaxlint.analysis.key_reuse import excuse_alternatives
 from jaxlint.analysis.tracing import live, without_gradient
 from jaxlint.analysis.values import (
     HOST,
@@ -44,6 +44,7 @@ from jaxlint.libraries.shapes import holds_booleans, literal_shape, shape_fact
 _CONSTRUCTORS = ("zeros", "ones", "empty", "full")
 # Operations that people time on their own.
 _HEAVY = words("dot matmul einsum tensordot solve inv svd eigh qr cholesky fft fft2 fftn")
+_MORE_RESULTS = words("return_index return_inverse return_counts")
 _LIKE = ("zeros_like", "ones_like", "empty_like", "full_like")
 
 
@@ -166,7 +167,8 @@ ALIASES.update({"jax._src.numpy.lax_numpy": JNP, "jax._src.lax.lax": LAX, "jax._
 HINTS.update(
     dict.fromkeys(["jax.Array", f"{JNP}.ndarray", f"{JNP}.DeviceArray", "jaxtyping.Array"], Data("array"))
 )
-HINTS["jaxtyping.Scalar"] = Data("array")
+# Like `float`, this is given to Python numbers and to arrays alike.
+HINTS["jaxtyping.Scalar"] = NUMBER
 HINTS.update(dict.fromkeys(["jax.Ref", "jax.ref.Ref", "jax.ArrayRef"], Data("ref")))
 
 
@@ -245,7 +247,7 @@ def _split(call: Call) -> Value:
 
 @model(JNP, "unique")
 def _unique(call: Call) -> Value:
-    is_one = len(call.args) == 1 and call.is_complete and not any("return" in name for name in call.keywords)
+    is_one = len(call.args) == 1 and call.is_complete and _MORE_RESULTS.isdisjoint(call.keywords)
     return operation(call) if is_one else one_or_several(call)
 
 
@@ -293,8 +295,8 @@ def _segment(call: Call) -> Value:
 
 @model(JNP, "fill_diagonal put place put_along_axis")
 def _in_place(call: Call) -> Value:
-    flag = call.keywords.get("inplace")
-    if call.more_keywords is None and (flag is None or constant(flag, bool)):
+    flag = call.get(4 if call.short_name == "put_along_axis" else None, "inplace")
+    if call.is_complete and (flag is None or constant(flag, bool)):
         call.emit(InPlaceApiUsed(call.site, call.callee_text, "pass `inplace=False` and assign the result"))
     elif call.args:
         call.returns_update_of(call.args[0])

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-from jaxlint.analysis import facts
+import ast
+
+from jaxlint.analysis import conventions, facts
 from jaxlint.analysis.call import Call
 from jaxlint.analysis.cells import next_serial
+from jaxlint.analysis.dataflow import is_added
 from jaxlint.analysis.demands import computed, require_size
 from jaxlint.analysis.events import ConstantSeedDrawn, KeyResultDiscarded, KeySharedAcrossLanes, KeyUse
 from jaxlint.analysis.frame import Note
@@ -14,7 +17,7 @@ from jaxlint.analysis.sites import quote
 from jaxlint.analysis.tracing import live, without_gradient
 from jaxlint.analysis.values import HOST, UNKNOWN, Const, Data, Opaque, Value, constant, present
 from jaxlint.libraries.dtypes import check_dtype
-from jaxlint.libraries.registry import ALIASES, DEFAULTS, HINTS, method, model, returns, words
+from jaxlint.libraries.registry import ALIASES, DEFAULTS, HINTS, method, model, qualified, returns, words
 from jaxlint.libraries.shapes import shape_fact
 
 RANDOM = "jax.random"
@@ -44,7 +47,12 @@ SAMPLERS: dict[str, int | None] = {
 }
 _DISCRETE = words("bernoulli binomial categorical choice geometric multinomial poisson randint")
 ALIASES["jax._src.random"] = RANDOM
-HINTS.update(dict.fromkeys(["chex.PRNGKey", "jaxtyping.PRNGKeyArray", f"{RANDOM}.KeyArray"], Data("key")))
+HINTS.update(
+    dict.fromkeys(
+        ["chex.PRNGKey", "jaxtyping.PRNGKeyArray", *qualified(RANDOM, "KeyArray PRNGKey PRNGKeyArray")],
+        Data("key"),
+    )
+)
 returns(HOST, RANDOM, "key_impl key_dtype")
 
 
@@ -66,11 +74,7 @@ def _new_key(call: Call) -> Value:
 def _sample(call: Call) -> Value:
     key = call.get(0, "key")
     consume(key, "draw", call)
-    if (seed := _seed_of(key)) is not None and call.staging is not None:
-        call.frame.emit(ConstantSeedDrawn(seed.site, call.site, call.staging), (call.site,))
-    elif isinstance(key, Data) and key.fact == facts.LITERAL_SEED and call.trace is None:
-        birth = key.cell.serial if key.cell else next_serial()
-        call.frame.note(Note(ConstantSeedDrawn(call.site, call.site, None), birth=birth))
+    _check_seed(key, call)
     _check_copies(key, call)
     require_size(call.get(SAMPLERS[call.short_name], "shape"), call)
     check_dtype(call.keywords.get("dtype"), call)
@@ -78,6 +82,17 @@ def _sample(call: Call) -> Value:
         call.returns_update_of(call.args[1])
     origin = without_gradient(computed(call)) if call.short_name in _DISCRETE else computed(call)
     return Data("array", origin, None, facts.MASK if call.short_name == "bernoulli" else None)
+
+
+def _check_seed(key: Value | None, call: Call) -> None:
+    """Report a draw from a constant seed that is meant to vary. A start vector or a fixed basis is not."""
+    seed = _seed_of(key) if call.staging is not None else None
+    is_literal = isinstance(key, Data) and key.fact == facts.LITERAL_SEED and call.trace is None
+    if seed is not None and (call.short_name in _DISCRETE or is_added(call.site)):
+        call.frame.emit(ConstantSeedDrawn(seed.site, call.site, call.staging), (call.site,))
+    elif isinstance(key, Data) and is_literal:
+        birth = key.cell.serial if key.cell else next_serial()
+        call.frame.note(Note(ConstantSeedDrawn(call.site, call.site, None), birth=birth))
 
 
 def _check_copies(key: Value | None, call: Call) -> None:
@@ -89,8 +104,9 @@ def _check_copies(key: Value | None, call: Call) -> None:
         return
     # Replicas are meant to start from the same parameters.
     definition = call.frame.definition
-    if origin.is_argument and not (definition and "init" in definition.name):
-        use = KeyUse(call.site, call.site, "draw", quote(call.expression(key) or call.node))
+    if origin.is_argument and not (definition and conventions.RUNS_ONCE.matches(definition.name)):
+        spelling = quote(call.expression(key) or call.node)
+        use = KeyUse(call.site, call.site, "draw", spelling, spelling)
         call.frame.emit(KeySharedAcrossLanes(key.fact.site, use, None), (call.site,))
 
 
@@ -116,11 +132,10 @@ def _check_used(call: Call) -> None:
 def _split(call: Call) -> Value:
     key = call.get(0, "key")
     _check_used(call)
-    if call.frame.discarded is not call.node:
-        consume(key, "split", call)
+    count = call.get(1, "num") or (Const(2) if call.is_complete else None)
+    consume(key, "split", call, constant(count, int))
     require_size(call.get(1, "num"), call)
     copies = key.fact if isinstance(key, Data) and isinstance(key.fact, facts.Copies) else None
-    count = call.get(1, "num") or (Const(2) if call.is_complete else None)
     return Data("key", computed(call), None, _seed_of(key) or copies or shape_fact(count, call.frame.heap))
 
 
@@ -129,11 +144,22 @@ def _fold_in(call: Call) -> Value:
     key, data = present(call.get(0, "key") or UNKNOWN), call.get(1, "data")
     _check_used(call)
     origin = computed(call)
+    if constant(data, int) is not None or (data is not None and _counts_from_zero(data, call)):
+        consume(key, "fold", call, constant(data, int))
     if isinstance(key, Data) and key.cell is not None and isinstance(data, Const):
         # The same key and the same number give the same key.
         folded = item_at(key, key.cell, ("fold_in", data.value), call.frame)
         return Data("key", origin, folded.cell if isinstance(folded, Data) else None, _seed_of(key))
     return Data("key", origin)
+
+
+def _counts_from_zero(number: Value, call: Call) -> bool:
+    written, loop = call.expression(number), call.frame.loop
+    while loop is not None and isinstance(written, ast.Name):
+        if loop.course.counter == written.id:
+            return True
+        loop = loop.outer
+    return False
 
 
 @model(RANDOM, "clone wrap_key_data")

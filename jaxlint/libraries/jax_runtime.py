@@ -64,7 +64,7 @@ def _new_ref(call: Call) -> Value:
 transparent("jax", "named_call named_scope")
 transparent("jax.profiler", "annotate_function")
 # A callback runs outside the trace, on concrete values: it is analysed as an entry point of its own.
-returns(UNKNOWN, "jax", "pure_callback typeof ShapeDtypeStruct clear_caches")
+returns(UNKNOWN, "jax", "pure_callback typeof ShapeDtypeStruct")
 returns(UNKNOWN, "jax.debug", "print callback breakpoint visualize_array_sharding inspect_array_sharding")
 returns(UNKNOWN, "jax.experimental", "io_callback")
 returns(UNKNOWN, "jax.core", "get_aval is_concrete concrete_or_error")

@@ -12,6 +12,7 @@ from jaxlint.analysis.classes import Instance
 from jaxlint.analysis.containers import children
 from jaxlint.analysis.events import NonArrayArgument, StaticArgumentVaries, UnhashableStatic
 from jaxlint.analysis.instances import class_member
+from jaxlint.analysis.modules import Module
 from jaxlint.analysis.sites import Site, last_name
 from jaxlint.analysis.transforming import Tracing
 from jaxlint.analysis.values import (
@@ -22,11 +23,13 @@ from jaxlint.analysis.values import (
     List,
     Opaque,
     Partial,
+    TreePartial,
     Tuple,
     Value,
     constant,
 )
-from jaxlint.libraries.recompilation import in_counting_loop, is_fresh
+from jaxlint.libraries.recompilation import is_fresh, repeats_one_job
+from jaxlint.libraries.registered_classes import REGISTRATIONS
 
 _DTYPE = re.compile(r"(jax\.)?numpy\.(b?float|u?int|complex)\d+$")
 
@@ -49,8 +52,10 @@ def check_varying(value: Value, transform: Site, call: Call) -> None:
 
 
 def _is_new_function(value: Value, call: Call) -> bool:
-    if not isinstance(value, Function | Partial) or not in_counting_loop(call.frame):
+    if not isinstance(value, Function | Partial) or not repeats_one_job(call.frame.loop):
         return False
+    if isinstance(value, TreePartial):
+        return _is_new_function(value.function, call)
     # Bound methods compare equal.
     return is_fresh(value, call) and not isinstance(call.expression(value), ast.Attribute)
 
@@ -81,26 +86,18 @@ def _unhashable_instance(instance: Instance, call: Call, depth: int) -> str | No
     if not cls.is_open and class_member(cls, "__eq__", heap) is not None:
         return "an object with `__eq__` and no `__hash__`"
     decorators = cls.node.decorator_list
-    if not cls.is_open and cls.style.label == "dataclass" and any(map(_is_bare_dataclass, decorators)):
+    bare = [cls.scope.module.member_name(node) for node in decorators if not isinstance(node, ast.Call)]
+    if not cls.is_open and cls.style.label == "dataclass" and "dataclass" in bare:
         return "a dataclass that is not frozen"
     # A frozen class hashes its fields, unless an option says otherwise.
     options = [keyword.arg for decorator in decorators for keyword in getattr(decorator, "keywords", ())]
-    if (
-        not cls.style.frozen
-        or cls.style.traced_methods
-        or "eq" in options
-        or "hash=" in cls.scope.module.source.text
-    ):
+    if not cls.style.frozen or cls.style.traced_methods or "eq" in options:
         return None
-    fields = (heap.read(instance.cell, name) for name in cls.fields)
+    fields = (heap.read(instance.cell, name) for name, field in cls.fields.items() if field.is_hashed)
     inner = next(filter(None, (_unhashable(field, call, depth - 1) for field in fields)), None)
     # Equinox flattens a list or a dict before it hashes.
     is_flattened = cls.style.label == "Equinox module" and inner is not None and "array" not in inner
     return None if inner is None or is_flattened else f"an object that holds {inner}"
-
-
-def _is_bare_dataclass(decorator: ast.expr) -> bool:
-    return last_name(decorator) == "dataclass" and not isinstance(decorator, ast.Call)
 
 
 def check_dynamic(value: Value, which: int | str, tracing: Tracing, call: Call) -> None:
@@ -140,7 +137,9 @@ def _not_an_array(value: Value, call: Call) -> str | None:
         return "a dtype"
     if constant(value, str) is not None or (isinstance(value, Data) and value.fact == facts.TEXT):
         return "a string"
-    if isinstance(value, Function) or (isinstance(value, External) and value.name.startswith("jax.nn.")):
+    if isinstance(value, Function) or (
+        isinstance(value, External) and value.name.rpartition(".")[0] == "jax.nn"
+    ):
         return "a function"
     if isinstance(value, Opaque) and value.tag == "optimiser":
         return "an Optax optimiser, which is a pair of functions"
@@ -162,9 +161,32 @@ def _is_no_pytree(instance: Instance, call: Call) -> bool:
         or cls.style.is_custom_tree
     ):
         return False
-    # A class can be registered as a pytree by a call, anywhere.
-    sources = {call.frame.source, *(ancestor.scope.module.source for ancestor in cls.ancestors)}
-    if any("register" in source.text for source in sources):
+    modules = {call.frame.module, *(ancestor.scope.module for ancestor in cls.ancestors)}
+    if any(
+        _hands_on_a_class(module, {ancestor.node.name for ancestor in cls.ancestors}) for module in modules
+    ):
         return False
     hooks = ("tree_flatten", "_tree_flatten", "__jax_array__", "__init_subclass__")
     return not any(class_member(cls, hook, call.frame.heap) for hook in hooks)
+
+
+def _hands_on_a_class(module: Module, names: set[str]) -> bool:
+    """Whether one of these classes is passed or listed anywhere, and so may get registered as a pytree."""
+    for node in ast.walk(module.source.tree):
+        if isinstance(node, ast.Call) and module.member_name(node) not in (
+            "isinstance",
+            "issubclass",
+            "super",
+        ):
+            parts = [*node.args, *(keyword.value for keyword in node.keywords)]
+            is_registration = module.member_name(node) in REGISTRATIONS
+            if is_registration and parts and last_name(parts[0]) not in module.scope.slots:
+                # It registers a class that is computed, such as `type(self)`.
+                return True
+        else:
+            parts = node.elts if isinstance(node, ast.Tuple | ast.List) else []
+        if any(
+            isinstance(part, ast.Name | ast.Attribute) and module.member_name(part) in names for part in parts
+        ):
+            return True
+    return False

@@ -10,6 +10,7 @@ from jaxlint.analysis.containers import constants_in, entries_of, items_of, new_
 from jaxlint.analysis.demands import computed
 from jaxlint.analysis.events import AxisNameUsed, KeySharedAcrossLanes
 from jaxlint.analysis.frame import Note
+from jaxlint.analysis.key_reuse import is_repeat_a_fault
 from jaxlint.analysis.keys import inherit, replaced_keys, separate_ledger, uses_in
 from jaxlint.analysis.sites import Site
 from jaxlint.analysis.transforming import Tracing
@@ -107,18 +108,23 @@ def _call_mapped(outer: Call) -> Value:
             result = tracing.returns(inner.to(function))
     uses, replaced = uses_in(ledger), replaced_keys(tracing.mark, frame.heap)
     # With a key of each lane's own at hand, sharing another is a choice.
-    deliberate = unsure or any(
-        cell.serial > tracing.mark.serial and cell in tracing.renamed for cell, _ in uses
-    )
+    deliberate = unsure or any(use.proven and cell in tracing.renamed for cell, use in uses)
     for cell, use in uses:
-        if (
-            cell.serial < tracing.mark.serial
-            and use.how != "pass"
-            and not (deliberate or use.guards or cell in replaced)
-        ):
-            frame.emit(KeySharedAcrossLanes(call.site, use.described(), detail.name))
-        if cell.serial < tracing.mark.serial or cell in tracing.renamed:
-            inherit(tracing.renamed.get(cell, cell), use, call)
+        is_shared = cell.serial < tracing.mark.serial
+        # A sweep maps over settings, and gives each the same array of keys, one for each trial.
+        if is_shared and not (deliberate or use.per_lane or cell in replaced):
+            # A whole simulation that is told not to map its key compares the lanes on common random numbers.
+            is_sweep = (
+                use.how == "split"
+                and use.argument is not None
+                and use.argument in getattr(call.node, "args", ())
+            )
+            if use.how in ("draw", "split") and not is_sweep and is_repeat_a_fault(use):
+                frame.emit(KeySharedAcrossLanes(call.site, use.described(), detail.name))
+        if is_shared or cell in tracing.renamed:
+            inherit(
+                tracing.renamed.get(cell, cell), use._replace(per_lane=use.per_lane or not is_shared), call
+            )
     return tracing.result(result, detail.filtered or not detail.maps_results)
 
 
@@ -154,7 +160,7 @@ def _shard_map(call: Call) -> Value:
     static = Selection(unsure) if each.rest is None or isinstance(each.rest, Opaque) else None
     mesh = call.get(1, "mesh")
     axes = mesh.detail[1] if isinstance(mesh, Opaque) and mesh.tag == "mesh" else None
-    return stage(call, "jax.shard_map", "stage", axes=axes, static=static)
+    return stage(call, "jax.shard_map", "stage", axes=axes, static=static, may_be_eager=True)
 
 
 ALIASES["jax.experimental.shard_map.shard_map"] = "jax.shard_map"

@@ -192,6 +192,6 @@ def _shuffle(call: Call) -> Value:
 
 DEFAULTS["numpy.random"] = _random
 model("random", "shuffle")(_random)
-returns(UNKNOWN, "numpy.random", "seed get_state set_state")
+returns(UNKNOWN, "numpy.random", "get_state set_state")
 model("numpy", "save savez savez_compressed savetxt")(write_out)
 model("jax.numpy", "save savez")(write_out)

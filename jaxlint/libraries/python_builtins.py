@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import re
+import ast
 
 from jaxlint.analysis import facts
 from jaxlint.analysis.call import Call
@@ -16,7 +16,6 @@ from jaxlint.analysis.demands import (
 )
 from jaxlint.analysis.iteration import iterate, iterator_over, part_of
 from jaxlint.analysis.joins import any_item, traced_item
-from jaxlint.analysis.sites import last_name
 from jaxlint.analysis.tracing import live
 from jaxlint.analysis.transforming import ADVANCED
 from jaxlint.analysis.values import (
@@ -41,9 +40,8 @@ from jaxlint.analysis.values import (
 from jaxlint.libraries.registry import DEFAULTS, HINTS, VALUES, first_argument, model, qualified, returns
 
 PYTHON = "builtins"
-# From this many passes on, or with a limit of such a name, a loop's index counts as taking ever new values.
+# From this many passes on, a loop's index counts as taking ever new values.
 _MANY_PASSES = 10
-_LONG_RUN = re.compile(r"steps|iter|epochs", re.IGNORECASE)
 _LONGEST_MAPPED = 4
 HINTS.update(dict.fromkeys(qualified(PYTHON, "int float bool complex"), NUMBER))
 HINTS[f"{PYTHON}.str"] = TEXT
@@ -108,11 +106,18 @@ def _range(call: Call) -> Value:
     bounds = [constant(bound, int) for bound in call.args]
     known = 0 < len(bounds) <= 3 and None not in bounds and bounds[2:] != [0] and call.more is None
     count = len(range(*bounds)[: 2**31]) if known else None
-    limit = call.expression(call.args[-1]) if call.args else None
-    is_long = (
-        count >= _MANY_PASSES if count is not None else bool(limit and _LONG_RUN.search(last_name(limit)))
+    usual = (
+        count if count is not None else _default_of(call.expression(call.args[0]), call) if call.args else 0
     )
+    is_long = usual >= _MANY_PASSES
     return Opaque("range", (Data("host", fact=facts.COUNTER) if is_long else NUMBER,), count)
+
+
+def _default_of(limit: ast.expr | None, call: Call) -> int:
+    """For `range(steps)` in a function with `steps=100`, that number; otherwise 0."""
+    definition = call.frame.definition
+    default = definition.default_of(limit.id) if definition and isinstance(limit, ast.Name) else None
+    return default.value if isinstance(default, ast.Constant) and isinstance(default.value, int) else 0
 
 
 @model(PYTHON, "abs round pow")

@@ -6,8 +6,8 @@ from jaxlint.analysis import facts
 from jaxlint.analysis.call import Call
 from jaxlint.analysis.classes import Instance
 from jaxlint.analysis.containers import new_list
-from jaxlint.analysis.events import KeyNotAdvanced
 from jaxlint.analysis.joins import anonymous, join_all, traced_item
+from jaxlint.analysis.key_reuse import is_repeat_a_fault, not_advanced
 from jaxlint.analysis.keys import inherit, replaced_keys, separate_ledger, uses_in
 from jaxlint.analysis.tracing import live
 from jaxlint.analysis.trees import leaves, map_leaves
@@ -35,7 +35,6 @@ ALIASES.update(
         "jax.tree_multimap": f"{TREE}.map",
         "jax.tree_util.tree_multimap": f"{TREE}.map",
         "jax._src.tree_util": "jax.tree_util",
-        "jax.tree_util.Partial": "functools.partial",
     }
 )
 returns(HOST, TREE, "structure")
@@ -101,8 +100,8 @@ def _map(call: Call) -> Value:
     replaced = replaced_keys(mark, frame.heap) if ledger.slots else set()
     for cell, use in uses_in(ledger):
         if cell.serial < mark.serial:
-            if use.proven and not (use.guards or is_one_leaf or use.shuffles or cell in replaced):
-                frame.emit(KeyNotAdvanced(use.innermost, use.described(), "leaves", call.name), (call.site,))
+            if not (is_one_leaf or use.shuffles or cell in replaced) and is_repeat_a_fault(use):
+                frame.emit(not_advanced(use.innermost, use, "leaves", call.name), (call.site,))
             inherit(cell, use, call)
     if not isinstance(result, Data) or "is_leaf" in call.keywords:
         return UNKNOWN

@@ -10,21 +10,25 @@ from jaxlint.analysis.containers import constants_in
 from jaxlint.analysis.instances import class_member, declared_fields, plain_field
 from jaxlint.analysis.sites import root_name
 from jaxlint.analysis.values import UNKNOWN, Function, Tuple, Value
-from jaxlint.libraries.registry import awaiting_function, model
+from jaxlint.libraries.registry import awaiting_function, model, words
 
 TREE_UTIL = "jax.tree_util"
-
-
-@model(
-    TREE_UTIL,
-    "register_pytree_node_class register_pytree_node register_pytree_with_keys_class register_static",
+_BY_FUNCTIONS = (
+    "register_pytree_node_class register_pytree_node register_pytree_with_keys_class "
+    "register_pytree_with_keys "
+    "register_static"
 )
+REGISTRATIONS = words(f"{_BY_FUNCTIONS} register_dataclass")
+
+
+@model(TREE_UTIL, _BY_FUNCTIONS)
 def _register_class(call: Call) -> Value:
     cls = call.get(0)
     if not isinstance(cls, Class):
         return UNKNOWN
     flatten = call.get(1, "flatten_func") or class_member(cls, "tree_flatten", call.frame.heap)
-    children = _children(flatten) if "pytree_node" in call.name and not cls.style.has_fields else None
+    is_plain = call.short_name in ("register_pytree_node_class", "register_pytree_node")
+    children = _children(flatten) if is_plain and not cls.style.has_fields else None
     if children is None:
         return _rebound(cls, cls.restyled(cls.style._replace(is_tree=False, is_custom_tree=True)), call)
     fields = {name: plain_field(name, cls) for name in children}
@@ -59,7 +63,8 @@ def _register_dataclass(call: Call) -> Value:
     cls = call.get(0, "nodetype")
     if cls is None:
         return awaiting_function(call)
-    static = constants_in(call.get(2, "meta_fields") or Tuple(()), call.frame.heap)
+    untraced = (call.get(2, "meta_fields"), call.get(3, "drop_fields"))
+    static = constants_in(Tuple(tuple(filter(None, untraced))), call.frame.heap)
     if not isinstance(cls, Class) or static is None:
         return UNKNOWN
     fields = declared_fields(cls, tuple(static))

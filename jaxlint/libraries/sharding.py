@@ -7,6 +7,7 @@ from jaxlint.analysis.call import Call
 from jaxlint.analysis.containers import children, constants_in, new_dict
 from jaxlint.analysis.events import DeviceConfigSet, DuplicateMeshAxis, UnknownMeshAxis
 from jaxlint.analysis.frame import Frame, Note
+from jaxlint.analysis.programs import starting_function
 from jaxlint.analysis.sites import Site
 from jaxlint.analysis.values import (
     HOST,
@@ -62,17 +63,20 @@ def configure_devices(setting: Value, call: Call) -> None:
     if name is not None and name.startswith((*_STARTUP_VARIABLES, *_STARTUP_OPTIONS)):
         # The setting may be meant for another process.
         first = _first_computation(frame)
-        if first is not None and not any(
-            word in frame.source.text for word in ("subprocess", "multiprocessing")
-        ):
+        if first is not None and frame.module.imported_modules.isdisjoint(("subprocess", "multiprocessing")):
             call.emit(DeviceConfigSet(call.site, name, first))
+
+
+def _runs_as_program(frame: Frame) -> bool:
+    module = frame.module
+    return module.name == "__main__" or getattr(frame.definition, "node", None) is starting_function(module)
 
 
 def _first_computation(frame: Frame) -> Site | None:
     """What has started the devices before this point: in this frame, or at import."""
     if frame.first_computation is not None:
         return frame.site(frame.first_computation)
-    if frame.definition is not None and frame.definition.name != "main":
+    if frame.definition is not None and not _runs_as_program(frame):
         return None
     module, interpreter = frame.module, frame.run.interpreter
     for statement in module.imports.values():

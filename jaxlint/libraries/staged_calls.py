@@ -5,14 +5,15 @@ from __future__ import annotations
 import ast
 from contextlib import nullcontext
 
-from jaxlint.analysis import facts
+from jaxlint.analysis import conventions, facts
 from jaxlint.analysis.call import Call
+from jaxlint.analysis.cells import PERMANENT
 from jaxlint.analysis.events import ConstantSeedDrawn
 from jaxlint.analysis.heap import Accesses
-from jaxlint.analysis.keys import check_global_keys, separate_ledger
-from jaxlint.analysis.sites import last_name
+from jaxlint.analysis.key_reuse import is_repeat_a_fault, not_advanced
+from jaxlint.analysis.keys import separate_ledger, uses_in
 from jaxlint.analysis.transforming import Tracing
-from jaxlint.analysis.trees import rebuilt
+from jaxlint.analysis.trees import map_leaves, rebuilt
 from jaxlint.analysis.values import (
     UNKNOWN,
     Container,
@@ -25,6 +26,7 @@ from jaxlint.libraries.jit_arguments import check_dynamic, check_result, check_s
 from jaxlint.libraries.registry import (
     method,
 )
+from jaxlint.libraries.stale_captures import watch_captures
 from jaxlint.libraries.transforms import Staging
 from jaxlint.libraries.wrappers import unwrap
 
@@ -34,6 +36,8 @@ def _call_staged(outer: Call) -> Value:
     wrapper, call = unwrap(outer)
     staging: Staging = wrapper.detail
     frame, function = call.frame, wrapper.parts[0]
+    if staging.may_be_eager and call.staging is None:
+        return _call_eagerly(call, staging, function)
     is_outermost = staging.mode == "compile" and call.staging is None
     with Tracing(call, staging.name, staging.mode, staging.site, function, staging.axes) as tracing:
         inner = _traced_arguments(call, staging, tracing)
@@ -46,16 +50,37 @@ def _call_staged(outer: Call) -> Value:
         with separate_ledger(frame) if _is_dropped(call) else nullcontext():
             result = tracing.returns(inner.to(function))
         reads = frame.heap.end_log(log)
-        if not call.values or (tracing.parameters and "init" in tracing.parameters.definition.name):
+        if not call.values or (
+            tracing.parameters and conventions.RUNS_ONCE.matches(tracing.parameters.definition.name)
+        ):
             # It builds something once, and is no step.
             frame.mute(sightings, (ConstantSeedDrawn,))
         if staging.name == "jax.jit" and not isinstance(result, Data):
             check_result(result, tracing, call)
     if is_outermost and call.args and len(frame.ledger.slots) > uses:
-        check_global_keys(uses, staging.name, call)
+        _check_global_keys(uses, staging.name, call)
     if is_outermost:
         _after_dispatch(wrapper, call, inner, reads)
     return tracing.result(result, staging.filtered or staging.static is None)
+
+
+def _call_eagerly(call: Call, staging: Staging, function: Value) -> Value:
+    """The function gets each device's block, which can be printed and, if it is replicated, tested."""
+    with Tracing(call, staging.name, "eager", staging.site, function, staging.axes):
+        blocks = [map_leaves(value, _as_block, call.frame) for value in call.args]
+        call.passing(blocks).to(function)
+    return UNKNOWN
+
+
+def _as_block(leaf: Value) -> Value:
+    return UNKNOWN if isinstance(leaf, Data) and leaf.kind != "key" else leaf
+
+
+def _check_global_keys(earlier_uses: int, transform: str, call: Call) -> None:
+    """Report the module-level keys that a compiled function has just drawn from without being given them."""
+    for cell, use in uses_in(call.frame.ledger)[earlier_uses:]:
+        if cell.serial == PERMANENT and use.how == "draw" and use.argument is None and is_repeat_a_fault(use):
+            call.frame.emit(not_advanced(use.innermost, use, "global", transform, True), (call.site,))
 
 
 def _after_dispatch(wrapper: Wrapper, call: Call, inner: Call, reads: Accesses) -> None:
@@ -63,7 +88,7 @@ def _after_dispatch(wrapper: Wrapper, call: Call, inner: Call, reads: Accesses) 
     staging: Staging = wrapper.detail
     call.frame.running = call.site
     statics = [value for index, value in enumerate(call.args) if inner.args[index] is value]
-    recompilation.watch_captures(wrapper, statics, reads, call)
+    watch_captures(wrapper, statics, reads, call)
     if staging.fresh:
         recompilation.note_call(wrapper, call)
     given: list[tuple[int | str, Value]] = [*enumerate(call.args), *call.keywords.items()]
@@ -76,7 +101,7 @@ def _after_dispatch(wrapper: Wrapper, call: Call, inner: Call, reads: Accesses) 
 
 def _is_dropped(call: Call) -> bool:
     statement = call.frame.discarded
-    if isinstance(statement, ast.Call) and last_name(statement) == "block_until_ready":
+    if isinstance(statement, ast.Call) and call.frame.module.member_name(statement) == "block_until_ready":
         return call.node in (*statement.args, getattr(statement.func, "value", None))
     return statement is call.node
 

@@ -22,6 +22,7 @@ from jaxlint.analysis.values import (
     Function,
     Opaque,
     Partial,
+    TreePartial,
     Tuple,
     Value,
     Wrapper,
@@ -59,12 +60,18 @@ def _cast(call: Call) -> Value:
 
 
 @model("functools", "partial")
-def partial(call: Call) -> Value:
+def partial(call: Call, kind: type[Partial] = Partial) -> Value:
     if not call.args:
         return UNKNOWN
     given = {name: named(value) for name, value in call.keywords.items()}
     keywords = Entries(given, call.more_keywords) if call.keywords or call.more_keywords else None
-    return Partial(call.args[0], Tuple(tuple(map(named, call.args[1:])), call.more), keywords, call.site)
+    return kind(call.args[0], Tuple(tuple(map(named, call.args[1:])), call.more), keywords, call.site)
+
+
+@model("jax.tree_util", "Partial")
+@model("equinox", "Partial")
+def _tree_partial(call: Call) -> Value:
+    return partial(call, TreePartial)
 
 
 @model("functools", "cache lru_cache")
@@ -107,6 +114,20 @@ def _enter_context(call: Call) -> Value:
 @model("contextlib", "suppress")
 def _suppress(call: Call) -> Value:
     return Opaque("unchecked")
+
+
+@model("absl.app", "run")
+@model("fire", "Fire")
+@model("tyro", "cli")
+@model("typer", "run")
+def _launch(call: Call) -> Value:
+    """A command-line library calls the program's function with what the user typed."""
+    function = call.get(0)
+    if isinstance(function, Function):
+        inner = call.passing((), {})
+        inner.more = inner.more_keywords = UNKNOWN
+        inner.to(function)
+    return UNKNOWN
 
 
 @model("functools", "reduce")
@@ -202,9 +223,9 @@ def _dataclass(call: Call) -> Value:
 def field(call: Call, static: bool) -> Value:
     default = call.keywords.get("default")
     in_constructor = constant(call.keywords.get("init", TRUE), bool) is not False
-    return Opaque(
-        "field", () if default is None else (default,), (static or not call.is_complete, in_constructor)
-    )
+    is_hashed = call.is_complete and not {"hash", "compare"} & call.keywords.keys()
+    options = static or not call.is_complete, in_constructor, is_hashed
+    return Opaque("field", () if default is None else (default,), options)
 
 
 @model("dataclasses", "field")

@@ -18,6 +18,7 @@ from jaxlint.analysis.values import (
     External,
     Function,
     Value,
+    Wrapper,
     is_none,
 )
 from jaxlint.libraries import recompilation
@@ -56,6 +57,8 @@ class Staging(NamedTuple):
     # Whether JAX sees a new function each time that it is built.
     fresh: bool = False
     axes: tuple[Hashable, ...] | None = ()
+    # Whether it runs its function eagerly unless something else stages it, as `shard_map` does.
+    may_be_eager: bool = False
 
 
 def selection(
@@ -102,7 +105,8 @@ def stage(call: Call, name: str, mode: Mode, **options: Any) -> Value:
         and (parameters is None or _forwards_arguments(parameters))
     ):
         static = static._replace(any_keyword=True) if static.positions else None
-    fresh = mode == "compile" and recompilation.is_fresh(function, call)
+    is_fresh = recompilation.is_fresh_when_flattened if options.get("filtered") else recompilation.is_fresh
+    fresh = mode == "compile" and is_fresh(function, call)
     staging = Staging(name, mode, call.site, static, donated or Selection(), fresh=fresh)
     return wrap("staged", function, staging._replace(**options), call)
 
@@ -162,7 +166,10 @@ def _make_jaxpr(call: Call) -> Value:
 @model("jax", "eval_shape")
 def shapes_only(call: Call) -> Value:
     """Trace a function for the shapes of its results: no key is consumed and nothing runs."""
-    if call.args:
+    if call.args and isinstance(call.args[0], Wrapper) and call.args[0].tag == "staged":
+        # A jitted function keeps its own static arguments.
+        call.passing(call.args[1:]).to(call.attribute(call.args[0], "eval_shape"))
+    elif call.args:
         function = stage(
             call.passing(call.args[:1], {}),
             call.name,

@@ -11,8 +11,10 @@ from typing import TYPE_CHECKING
 
 from jaxlint.analysis.options import AnalysisOptions
 from jaxlint.findings import Finding
+from jaxlint.project.causes import one_for_each_cause
 from jaxlint.project.config import CONFIG_NAME, Config, ConfigFinder
 from jaxlint.project.discovery import FileFinder
+from jaxlint.project.errors import short_traceback
 from jaxlint.project.files import absolute, is_notebook, read_source_bytes, require_size
 from jaxlint.project.marimo import marimo_app
 from jaxlint.project.notebook import Notebook
@@ -58,7 +60,7 @@ class FileReport:
     findings: tuple[Finding, ...]
     # The findings can change when one of these is edited, created or removed.
     dependencies: frozenset[Path] = frozenset()
-    # The traceback of a bug in jaxlint that stopped the check. A JAX003 finding says so too.
+    # The traceback of a bug in jaxlint that stopped the check, or part of it. A JAX003 finding says so too.
     internal_error: str | None = None
     # Whether all of the file was analysed, even if the finding that says otherwise is turned off.
     complete: bool = True
@@ -94,11 +96,9 @@ class Checker:
         except UnreadableSourceError as error:
             report = FileReport(file, (_unreadable(file, error),), complete=False)
         except Exception as error:
-            import traceback
-
             # Its state may be half updated, which must not change the findings of other files.
             self._engines.pop(config.analysis, None)
-            report = failed(file, f"{type(error).__name__}: {error}", traceback.format_exc())
+            report = failed(file, f"{type(error).__name__}: {error}", short_traceback(error))
         findings = sorted(dict.fromkeys(self._selected(report.findings)), key=finding_order)
         return replace(report, findings=tuple(findings))
 
@@ -172,9 +172,10 @@ class Checker:
         complete = not any(finding.code in (UNREADABLE_FILE.code, _INCOMPLETE) for finding in found)
         if complete and names_a_rule(source.text):
             findings += suppressor.remaining(unused_suppressions(source, suppressor.unused(source.path)))
+        findings = one_for_each_cause(self._selected(findings), result.causes)
         if isinstance(document, Notebook):
             findings = [document.relocate(finding) for finding in findings]
-        return FileReport(source.path, tuple(findings), result.dependencies, complete=complete)
+        return FileReport(source.path, tuple(findings), result.dependencies, result.internal_error, complete)
 
     def _load(self, path: Path, content: Content | None) -> SourceFile | Notebook:
         if content is None:

@@ -13,6 +13,7 @@ from jaxlint.project.errors import UsageError, did_you_mean
 from jaxlint.project.files import absolute, read_text, relative
 from jaxlint.project.patterns import Patterns
 from jaxlint.project.selection import Selection, code_prefixes
+from jaxlint.project.testfiles import is_test_file
 
 CONFIG_NAME = "pyproject.toml"
 SETTINGS = (
@@ -25,7 +26,6 @@ SETTINGS = (
     "traced-functions",
     "source-roots",
 )
-_TEST_FOLDERS = frozenset({"test", "tests"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,10 +44,7 @@ class Config:
         return tuple(code for files, codes in self.per_file_ignores if files.covers(path) for code in codes)
 
     def is_test(self, path: Path) -> bool:
-        if path.stem.startswith("test_") or path.stem.endswith("_test") or path.stem in ("conftest", "tests"):
-            return True
-        folders = path.parent.relative_to(self.root).parts if self.root else (path.parent.name,)
-        return not _TEST_FOLDERS.isdisjoint(folders)
+        return is_test_file(path, self.root)
 
 
 class ConfigFinder:

@@ -16,3 +16,10 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
     by_folded = {choice.lower(): choice for choice in choices}
     close = difflib.get_close_matches(word.lower(), by_folded, n=1)
     return f" (did you mean {by_folded[close[0]]!r}?)" if close else ""
+
+
+def short_traceback(error: BaseException) -> str:
+    """The last few frames of a bug in jaxlint. The interpreter's whole stack runs to hundreds of lines."""
+    import traceback
+
+    return "".join(traceback.format_exception(error, limit=-3, chain=False))

@@ -31,12 +31,14 @@ class ImportResolver:
         self._children: dict[tuple[Path, str], Lookup] = {}
         self._tops: dict[tuple[Path, str], Lookup] = {}
         self._roots: dict[Path, tuple[Path, list[Path], frozenset[Path]]] = {}
+        self._projects: dict[Path, Path | None] = {}
         self._paths: dict[tuple[Path, str], Path] = {}
 
     def forget(self) -> None:
         self._children.clear()
         self._tops.clear()
         self._roots.clear()
+        self._projects.clear()
 
     def child(self, folder: Path, name: str) -> Lookup:
         """The module or package `name` in `folder`."""
@@ -97,6 +99,13 @@ class ImportResolver:
         top, _, probed = self._search_path(file.parent)
         parts = (*file.parent.parts[len(top.parts) :], file.stem)
         return ".".join(parts[:-1] if file.stem == "__init__" else parts), probed
+
+    def project_root(self, folder: Path) -> Path | None:
+        if folder not in self._projects:
+            is_root = any(os.path.exists(self._inside(folder, marker)) for marker in _PROJECT_MARKERS)
+            above = None if is_root or folder == folder.parent else self.project_root(folder.parent)
+            self._projects[folder] = folder if is_root else above
+        return self._projects[folder]
 
     def _inside(self, folder: Path, name: str) -> Path:
         """One object for each path, since sets compare the same object much faster."""

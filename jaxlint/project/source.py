@@ -23,7 +23,7 @@ class UnreadableSourceError(Exception):
         self.column = column
 
 
-def _encoding(data: bytes) -> str:
+def declared_encoding(data: bytes) -> str:
     """Unlike Python itself, `tokenize` wants `\\n` line ends and valid UTF-8 in the first two lines."""
     head = (line.decode(errors="ignore").encode() for line in re.split(rb"\r\n|\r|\n", data, maxsplit=2))
     return tokenize.detect_encoding(head.__next__)[0]
@@ -53,7 +53,7 @@ class SourceFile:
                 "cannot decode the file: Python does not read UTF-16; save it as UTF-8"
             )
         try:
-            return cls(path, data.decode(_encoding(data)))
+            return cls(path, data.decode(declared_encoding(data)))
         except UnicodeDecodeError as error:
             reason = f"it is not valid {error.encoding}; save it as UTF-8 or add a coding comment"
             line = len(error.object[: error.start + 1].splitlines())

@@ -3,27 +3,37 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
+from typing import NamedTuple
 
 from jaxlint.analysis.events import Event, KeyReused
 from jaxlint.analysis.frame import Sighting
 from jaxlint.analysis.sites import Site
+from jaxlint.analysis.tracing import TRACED_BY_SETTING, Origin, Trace
 from jaxlint.findings import Finding, Related
 from jaxlint.project.source import SourceFile
+from jaxlint.rules.base import Rule
 from jaxlint.rules.subscriptions import subscribers
+from jaxlint.rules.verdict import Verdict, callee_text
+
+
+class Attributed(NamedTuple):
+    findings: tuple[Finding, ...]
+    # For the findings that share a root cause with others, what identifies it.
+    causes: dict[Finding, Hashable]
 
 
 def findings_in(
     source: SourceFile, sightings: Iterable[Sighting], reported_alone: Callable[[Event, SourceFile], bool]
-) -> tuple[Finding, ...]:
+) -> Attributed:
     """A fault in another file is reported once, at a call that leads there, unless a nearer file does."""
-    findings: dict[tuple[str, int, int], Finding] = {}
+    findings: dict[Hashable, Finding] = {}
+    causes: dict[Finding, Hashable] = {}
     blamed: set[tuple[type, Site]] = set()
     for event, calls, _ in sightings:
         place = event.site
-        related: list[tuple[Site, str]] = []
-        identity = event.__class__, event.site
-        if event.site.source is not source:
+        if place.source is not source:
+            identity = event.__class__, event.site
             last = max((index for index, call in enumerate(calls) if call.source is source), default=None)
             if last is None or identity in blamed:
                 continue
@@ -32,35 +42,62 @@ def findings_in(
             if _is_guess(event) or any(reported_alone(event, other) for other in nearer):
                 continue
             place = calls[last]
-            related.append((event.site, "the fault is here"))
-        line, column, end_line, end_column = _span(place)
         for rule, check in subscribers().get(event.__class__.__name__, ()):
+            verdict = check(event)
+            if verdict is None:
+                continue
+            finding = _finding(rule, verdict, event, place)
             # One call that reuses a key in two ways is one fault.
-            kind = rule.family if rule.family == "keys" else rule.code
-            verdict = None if (kind, line, column) in findings else check(event)
-            if verdict is not None:
-                places = dict.fromkeys(
-                    _related(*other) for other in (*related, *verdict.related) if other[0] != place
-                )
-                findings[kind, line, column] = Finding(
-                    rule.code,
-                    rule.name,
-                    rule.severity,
-                    verdict.message,
-                    verdict.help,
-                    source.path,
-                    line,
-                    column,
-                    end_line,
-                    end_column,
-                    related=tuple(places),
-                )
-    return tuple(findings.values())
+            slot = (
+                rule.family if rule.family == "keys" and not rule.opt_in else rule.code,
+                finding.line,
+                finding.column,
+            )
+            if slot not in findings or (findings[slot].severity, finding.severity) == ("warning", "error"):
+                findings[slot] = finding
+                if verdict.cause is not None:
+                    causes[finding] = verdict.cause
+    return Attributed(tuple(findings.values()), causes)
+
+
+def _finding(rule: Rule, verdict: Verdict, event: Event, place: Site) -> Finding:
+    message, related = verdict.message, verdict.related
+    if place != event.site:
+        message, related = (
+            f"inside `{callee_text(place)}`, {message}",
+            ((event.site, "the fault is here"), *related),
+        )
+    assumption = verdict.assumption or _assumed_transform(event)
+    if assumption:
+        message += f"; this assumes that {assumption}"
+    line, column, end_line, end_column = _span(place)
+    return Finding(
+        rule.code,
+        rule.name,
+        "warning" if assumption or verdict.may_be_meant else rule.severity,
+        message,
+        verdict.help,
+        place.source.path,
+        line,
+        column,
+        end_line,
+        end_column,
+        related=tuple(dict.fromkeys(_related(*other) for other in related if other[0] != place)),
+    )
+
+
+def _assumed_transform(event: Event) -> str:
+    """A forward pass is taken to be compiled, even where no `jit` is in sight."""
+    origin: Origin | None = getattr(event, "origin", None)
+    trace: Trace | None = origin.trace if origin else getattr(event, "trace", None)
+    if trace is None or trace.mode != "contract" or trace.name == TRACED_BY_SETTING:
+        return ""
+    return f"this {trace.name} code runs under jax.jit"
 
 
 def _is_guess(event: Event) -> bool:
-    """Whether an event rests wholly on what is assumed of code out of sight."""
-    return isinstance(event, KeyReused) and event.first.how == event.second.how == "pass"
+    """Whether an event rests on what is assumed of code out of sight."""
+    return isinstance(event, KeyReused) and "pass" in (event.first.how, event.second.how)
 
 
 def _span(site: Site) -> tuple[int, int, int, int]:

@@ -20,5 +20,6 @@ def subscribers() -> dict[str, list[tuple[Rule, Check]]]:
     for module in rule_modules():
         check = getattr(module, "check", None)
         if check is not None:
-            table.setdefault(check.__annotations__["event"], []).append((module.RULE, check))
+            for event in check.__annotations__["event"].split(" | "):
+                table.setdefault(event, []).append((module.RULE, check))
     return table

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Hashable
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from jaxlint.analysis.events import KeyUse
     from jaxlint.analysis.sites import Site
     from jaxlint.analysis.tracing import Origin, Trace
 
@@ -17,6 +17,12 @@ class Verdict(NamedTuple):
     message: str
     help: str
     related: tuple[Place, ...] = ()
+    # A step that the analysis did not see, as a clause. The finding states it, and is then a warning.
+    assumption: str = ""
+    # Code that does this on purpose is common enough that the finding is a warning.
+    may_be_meant: bool = False
+    # Findings with equal causes need one remedy, and are shown as one.
+    cause: Hashable = None
 
 
 def tracer_name(trace: Trace) -> str:
@@ -63,13 +69,6 @@ def or_keep_static(remedy: str, subject: str, origin: Origin) -> str:
     return f"{remedy}; if `{argument}` is a constant, close over it and do not pass it"
 
 
-_CONSUMED = {"draw": "drawn from", "split": "split", "pass": "handed on"}
-
-
-def consumed(use: KeyUse) -> str:
-    return _CONSUMED[use.how]
-
-
-def use_places(use: KeyUse, when: str = "") -> tuple[Place, ...]:
-    first = use.site, f"`{use.key}` is {when}{'used' if use.innermost != use.site else consumed(use)} here"
-    return (first,) if use.innermost == use.site else (first, (use.innermost, f"it is {consumed(use)} here"))
+def callee_text(call: Site) -> str:
+    """What is called at a site, as it is written."""
+    return call.at(getattr(call.node, "func", call.node)).text

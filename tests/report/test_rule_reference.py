@@ -5,13 +5,14 @@ from pathlib import Path
 
 import pytest
 
-from jaxlint.report.reference import rule_reference
+from jaxlint.report.reference import generated_pages
 from jaxlint.rules.catalogue import all_rules
 
 
-def test_the_page_is_current():
-    page = Path(__file__).parents[2] / "docs" / "rules.md"
-    assert page.read_text(encoding="utf-8") == rule_reference(), "run `make docs`"
+@pytest.mark.parametrize("name", generated_pages())
+def test_the_page_is_current(name):
+    page = Path(__file__).parents[2] / "docs" / name
+    assert page.read_text(encoding="utf-8") == generated_pages()[name], "run `make docs`"
 
 
 def test_codes_and_names_are_unique():

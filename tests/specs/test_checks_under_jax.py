@@ -49,6 +49,8 @@ REPEATS = [
     "key-not-advanced",
     "key-shared-across-lanes",
     "constant-seed-in-step",
+    "key-folded-and-split",
+    "key-shared-between-runs",
 ]
 # Rule: the jitted function, and how often bad.py compiles it.
 RECOMPILES = {"jit-recreated": ("loss", 4), "static-argument-varies": ("decay", 20)}

@@ -22,9 +22,7 @@ from jaxlint.frontends.cli.reporting import (
     tell,
 )
 from jaxlint.project.config import ConfigFinder
-from jaxlint.project.files import MAX_NOTEBOOK_BYTES, absolute, is_notebook, read_source_bytes, relative
-from jaxlint.project.marimo import marimo_app
-from jaxlint.project.source import SourceFile, UnreadableSourceError
+from jaxlint.project.files import MAX_NOTEBOOK_BYTES, absolute, relative
 from jaxlint.report.results import Results
 
 _CACHE_FOLDER = ".jaxlint_cache"
@@ -77,12 +75,12 @@ def run(arguments: argparse.Namespace) -> int:
         if arguments.diff:
             from jaxlint.frontends.cli.fixing import print_fixes
 
-            status = print_fixes(_fixable_part(report, contents), options, contents, arguments.unsafe_fixes)
+            status = print_fixes(report, options, contents, arguments.unsafe_fixes)
             return _report_internal_errors(report) or status
         if arguments.fix:
             from jaxlint.frontends.cli.fixing import apply_fixes
 
-            fixes = apply_fixes(_fixable_part(report, contents), options, arguments.unsafe_fixes)
+            fixes = apply_fixes(report, options, arguments.unsafe_fixes)
             if fixes.changed:  # A fix also changes the findings of the files that import the fixed one.
                 report = _check(arguments, options, contents)
     if not report.files and not arguments.force_exclude:
@@ -158,23 +156,6 @@ def _check(arguments: argparse.Namespace, options: Options, contents: Mapping[Pa
             cache_dir=None if arguments.no_cache else _cache_folder(),
             progress=progress,
         )
-
-
-def _fixable_part(report: Report, contents: Mapping[Path, bytes]) -> Report:
-    """Leaves out marimo apps: a fix may bind a name, which marimo forbids if another cell binds it too."""
-    from jaxlint.fixes import FIXABLE
-
-    paths = {finding.path for finding in report.findings if finding.code in FIXABLE}
-    apps = {path for path in paths if not is_notebook(path) and _is_marimo_app(path, contents)}
-    findings = (f for f in report.findings if not (f.path in apps and f.code in FIXABLE))
-    return replace(report, findings=tuple(findings))
-
-
-def _is_marimo_app(path: Path, contents: Mapping[Path, bytes]) -> bool:
-    try:
-        return marimo_app(SourceFile.decode(path, contents.get(path) or read_source_bytes(path))) is not None
-    except UnreadableSourceError:
-        return False
 
 
 def _cache_folder() -> Path:

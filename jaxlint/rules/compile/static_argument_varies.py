@@ -14,7 +14,7 @@ for step in range(1000):
 Let the counter be traced. If it sets a shape, pad to a few sizes.
 
 ## Limits
-A counter's loop must run at least ten times, or up to a limit named for steps, iterations or epochs.
+A counter's loop must be known to run at least ten times, from a constant or a parameter's default.
 """
 
 from __future__ import annotations

@@ -37,4 +37,5 @@ def check(event: UnsynchronizedTiming) -> Verdict:
         "this time does not include the computation, which may still be running",
         "call `jax.block_until_ready(result)` before reading the clock",
         ((event.running, "this call returns before it has finished"),),
+        cause=event.running,
     )

@@ -11,7 +11,11 @@ def diffuse(x):
 ```
 
 ## Instead
-Pass a fresh key on each call, or fold the step number in.
+Make the key once, outside, and give each step a subkey of it.
+
+## Limits
+In traced code, the draw must be discrete, as a mask or a sample is, or be added to something, as noise is. A
+fixed start vector or random basis is not reported.
 """
 
 from __future__ import annotations
@@ -31,6 +35,6 @@ def check(event: ConstantSeedDrawn) -> Verdict:
     repeater = "pass of a loop" if event.trace is None else f"run of this {event.trace.name} function"
     return Verdict(
         f"`{event.site.text}` starts from the same seed on every {repeater}, so the draw never changes",
-        "pass in a fresh key, or use `jax.random.fold_in(key, step)`",
+        "make the key once, outside, and give each step a subkey of it",
         ((event.draw, "the key is drawn from here"),),
     )

@@ -11,8 +11,7 @@ for _ in range(steps):
 ```
 
 ## Instead
-Split on each pass (`key, subkey = jax.random.split(key)`), scan over split keys, or use
-`jax.random.fold_in(key, step)`.
+Split on each pass (`key, subkey = jax.random.split(key)`), or scan over split keys.
 
 ## Limits
 A use that only some passes reach is not reported.
@@ -23,7 +22,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from jaxlint.rules.base import Rule
-from jaxlint.rules.verdict import Verdict, use_places
+from jaxlint.rules.keys.wording import assumed_of, consumed, or_use_spare, use_places
+from jaxlint.rules.verdict import Verdict
 
 if TYPE_CHECKING:
     from jaxlint.analysis.events import KeyNotAdvanced
@@ -32,11 +32,11 @@ RULE = Rule("JAX203", "key-not-advanced", "error", __doc__)
 
 _EXPLANATIONS = {
     "loop": (
-        "is consumed on every pass of the loop and never replaced, so each pass gets the same numbers",
+        "is {use} on every pass of the loop and never replaced, so each pass gets the same numbers",
         "split it inside the loop: `key, subkey = jax.random.split(key)`",
     ),
     "body": (
-        "comes from outside the body of {repeater}, so every step gets the same numbers",
+        "is {use} in the body of {repeater} but comes from outside it, so every step gets the same numbers",
         "carry the key and split it on each step, or pass in split keys, one for each step",
     ),
     "global": (
@@ -48,19 +48,19 @@ _EXPLANATIONS = {
         "use the framework's own loop, such as `hk.scan` or `nn.scan`, or pass in split keys",
     ),
     "leaves": (
-        "is consumed for every leaf of {repeater}, so all leaves get the same numbers",
+        "is {use} for every leaf of {repeater}, so all leaves get the same numbers",
         "split it into one key for each leaf",
     ),
     "carried": (
-        "is carried to the next step of {repeater} after it was consumed",
+        "is carried to the next step of {repeater} after it was {use}",
         "split it, consume one subkey and carry the other",
     ),
     "returned": (
-        "is returned after it was consumed, so the caller will use it again",
+        "is returned after it was {use}, so a caller that carries it on uses it again",
         "split it, consume one subkey and return the other",
     ),
     "attribute": (
-        "is consumed but never replaced, so every call gets the same numbers",
+        "is {use} but never replaced, so every call gets the same numbers",
         "store a new key (`self.key, subkey = jax.random.split(self.key)`), or take a key as an argument",
     ),
 }
@@ -68,6 +68,15 @@ _EXPLANATIONS = {
 
 def check(event: KeyNotAdvanced) -> Verdict:
     problem, remedy = _EXPLANATIONS[event.reason]
+    use = event.use
+    if event.site == use.innermost:
+        # The reader sees only the innermost call, and the name that it gives the key.
+        use = use._replace(site=use.innermost, key=use.inner_key)
     return Verdict(
-        f"`{event.use.key}` {problem.format(repeater=event.repeater)}", remedy, use_places(event.use)
+        f"`{use.key}` {problem.format(repeater=event.repeater, use=consumed(use))}",
+        or_use_spare(remedy, event.spare),
+        use_places(event.use),
+        assumed_of(use),
+        event.may_be_meant,
+        cause=event.use.site,
     )

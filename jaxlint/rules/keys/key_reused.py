@@ -14,8 +14,9 @@ biases = jax.random.normal(key, shape)
 Split first, and use each subkey once: `weights_key, biases_key = jax.random.split(key)`.
 
 ## Limits
-Uses on paths that exclude each other are not reported, nor are two uses under unrelated conditions. A
-function that is out of sight is taken to consume a value that is known to be a key.
+Both results must be read, and must meet. Uses on paths that exclude each other are not reported, nor are two
+uses under unrelated conditions. It is a warning if a use is a split, builds a layer, stands at a file's top
+level, or is in a function that is out of sight.
 """
 
 from __future__ import annotations
@@ -23,7 +24,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from jaxlint.rules.base import Rule
-from jaxlint.rules.verdict import Verdict, consumed, use_places
+from jaxlint.rules.keys.wording import assumed_of, both_uses, or_use_spare, use_places
+from jaxlint.rules.verdict import Verdict
 
 if TYPE_CHECKING:
     from jaxlint.analysis.events import KeyReused
@@ -36,11 +38,11 @@ def check(event: KeyReused) -> Verdict | None:
     if (first.how == "split") != (second.how == "split"):
         return None
     effect = "both give the same subkeys" if first.how == "split" else "the random numbers are correlated"
-    uses = (
-        f"{consumed(first)} twice" if first.how == second.how else f"{consumed(first)} and {consumed(second)}"
-    )
     return Verdict(
-        f"`{second.key}` is {uses}, so {effect}",
-        "split the key first, and give each use a subkey of its own",
+        f"`{second.key}` is {both_uses(event)}, so {effect}",
+        or_use_spare("split the key first, and give each use a subkey of its own", event.spare),
         (*use_places(first, "first "), *use_places(second)),
+        assumed_of(first, second) or ("the subkeys of both are drawn from" if first.how == "split" else ""),
+        event.may_be_meant,
+        cause=event.twins or first.site,
     )

@@ -15,6 +15,8 @@ finding.
 
 ## Limits
 It is not reported where the lanes also consume keys of their own, since the sharing is then a choice.
+Nor is a sweep, in which every lane gets the same array of keys, or splits a key that `in_axes` leaves
+unmapped.
 """
 
 from __future__ import annotations
@@ -22,7 +24,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from jaxlint.rules.base import Rule
-from jaxlint.rules.verdict import Verdict, use_places
+from jaxlint.rules.keys.wording import use_places
+from jaxlint.rules.verdict import Verdict
 
 if TYPE_CHECKING:
     from jaxlint.analysis.events import KeySharedAcrossLanes

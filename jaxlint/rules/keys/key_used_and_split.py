@@ -14,8 +14,7 @@ key, _ = jax.random.split(key)
 Split first, use only the subkeys, and carry one of them on: `key, subkey = jax.random.split(key)`.
 
 ## Limits
-Uses on paths that exclude each other are not reported, nor are two uses under unrelated conditions. A
-function that is out of sight is taken to consume a value that is known to be a key.
+As for JAX201. Findings are warnings, since what is drawn from the subkeys repeats no earlier draw.
 """
 
 from __future__ import annotations
@@ -23,7 +22,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from jaxlint.rules.base import Rule
-from jaxlint.rules.verdict import Verdict, consumed, use_places
+from jaxlint.rules.keys.wording import assumed_of, both_uses, or_use_spare, use_places
+from jaxlint.rules.verdict import Verdict
 
 if TYPE_CHECKING:
     from jaxlint.analysis.events import KeyReused
@@ -36,8 +36,12 @@ def check(event: KeyReused) -> Verdict | None:
     if (first.how == "split") == (second.how == "split"):
         return None
     return Verdict(
-        f"`{second.key}` is {consumed(second)} after it was {consumed(first)}, so "
-        "both come from the same random bits",
-        "split the key first, and use only its subkeys",
+        f"`{second.key}` is {both_uses(event)}, so both come from the same random bits",
+        or_use_spare("split the key first, and use only its subkeys", event.spare),
         (*use_places(first, "first "), *use_places(second)),
+        assumed_of(first, second),
+        # The subkeys come from the bits of the draw, but what is drawn from them is hardly correlated with
+        # it.
+        may_be_meant=True,
+        cause=first.site,
     )

@@ -38,5 +38,7 @@ _REMEDIES = {
 
 def check(event: ArrayItemWritten) -> Verdict:
     return Verdict(
-        f"`{event.site.text}` is an item of a JAX array, which is immutable", _REMEDIES[event.action]
+        f"`{event.site.text}` is an item of a JAX array, which is immutable",
+        _REMEDIES[event.action],
+        assumption="the annotation is right, and it is no NumPy array" if event.is_declared else "",
     )

@@ -15,7 +15,7 @@ change = new_params - params
 Rebind the name to the result, donate a copy, or stop donating.
 
 ## Limits
-A buffer that no result can reuse stays valid; jaxlint does not know shapes, so it reports that too.
+A buffer that no result can reuse stays valid, so the finding is a warning.
 """
 
 from __future__ import annotations
@@ -36,4 +36,6 @@ def check(event: DonatedValueUsed) -> Verdict:
         f"`{event.subject}` is used after its buffer was donated",
         "use the call's result from then on, or donate a copy",
         ((event.donation, "this call donates it"),),
+        "a result has its shape and dtype, and so takes the buffer",
+        cause=event.donation,
     )

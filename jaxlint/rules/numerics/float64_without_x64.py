@@ -13,8 +13,8 @@ balance = jnp.array(1e9, dtype=jnp.float64)
 Call `jax.config.update("jax_enable_x64", True)` at start-up, or ask for `float32`.
 
 ## Limits
-Only a script's top level and a function named `main` count as whole programs, and only if neither the file
-nor what it imports mentions x64. If you set `JAX_ENABLE_X64` in the environment, ignore this rule.
+Only whole programs are judged, and only if neither the file nor what it imports sets the option.
+If you set `JAX_ENABLE_X64` in the environment, ignore this rule.
 """
 
 from __future__ import annotations
@@ -35,4 +35,6 @@ def check(event: WideTypeRequested) -> Verdict:
         f"`{event.dtype}` is asked for, but this program never enables x64, so "
         "the result has half the precision",
         'call `jax.config.update("jax_enable_x64", True)` at start-up',
+        assumption="`JAX_ENABLE_X64` is not set in the environment",
+        cause=RULE.code,
     )

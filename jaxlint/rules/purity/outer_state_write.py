@@ -23,6 +23,7 @@ before the trace ends.
 
 from __future__ import annotations
 
+import ast
 from typing import TYPE_CHECKING
 
 from jaxlint.rules.base import Rule
@@ -30,6 +31,7 @@ from jaxlint.rules.verdict import Verdict, tracer_name, where_traced
 
 if TYPE_CHECKING:
     from jaxlint.analysis.events import OuterStateWritten
+    from jaxlint.analysis.sites import Site
 
 RULE = Rule("JAX104", "outer-state-write", "error", __doc__)
 
@@ -44,4 +46,13 @@ def check(event: OuterStateWritten) -> Verdict:
         message,
         "return the new value from the traced function and store it outside",
         (where_traced(event.trace),),
+        # A loss may put its argument into a tree that its caller then overwrites.
+        may_be_meant=event.trace.mode in ("reverse", "forward") or not event.leaks_tracer,
+        cause=(event.trace.site, _owner(event.site)),
     )
+
+
+def _owner(write: Site) -> object:
+    """The container whose item is written, or else the write itself."""
+    target = next(iter(getattr(write.node, "targets", ())), None)
+    return write.at(target.value).text if isinstance(target, ast.Subscript) else write

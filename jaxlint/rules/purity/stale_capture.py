@@ -19,8 +19,8 @@ for grad in grads:
 Pass the value as an argument.
 
 ## Limits
-A call, a change and another call must all be in sight. Objects that define `__hash__` or `__eq__` are not
-reported.
+A call, a change of the very field that is read, and another call must all be in sight. Objects that define
+`__hash__` or `__eq__` are not reported.
 """
 
 from __future__ import annotations
@@ -39,11 +39,14 @@ RULE = Rule("JAX105", "stale-capture", "error", __doc__)
 def check(event: CaptureChanged) -> Verdict:
     related = (
         (event.first_call, "this call traces the function and fixes the value"),
-        (event.later_call, "this call comes after a change, and still uses the old value"),
+        (event.change, "the value changes here"),
+        (event.later_call, "this call comes after the change, and still uses the old value"),
     )
     return Verdict(
         f"`{event.site.text}` changes between calls, but {event.transform} keeps the "
         "value that it had when first traced",
         "pass it to the compiled function as an argument",
-        related[: 1 if event.first_call == event.later_call else 2],
+        related[: 2 if event.first_call == event.later_call else 3],
+        "" if event.is_certain else "the new value differs from the old",
+        cause=event.change,
     )

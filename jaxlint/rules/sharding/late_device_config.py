@@ -14,7 +14,7 @@ os.environ["XLA_FLAGS"] = "--xla_force_host_platform_device_count=8"
 Move the setting above the first array and the first `jax.devices()`.
 
 ## Limits
-The first computation must be in the same function or, for `main` and the top level, at import.
+The first computation must be in the same function or, in a whole program, at import.
 """
 
 from __future__ import annotations

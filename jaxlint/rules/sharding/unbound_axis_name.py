@@ -15,8 +15,7 @@ def step(grads):
 Bind the name, or drop the collective: under `jit`, a sharded array is already one global array.
 
 ## Limits
-Only calls from a script's top level or from a function named `main` are reported, since any other may have
-a caller that binds the name.
+Only calls in a whole program are reported, since any other may have a caller that binds the name.
 """
 
 from __future__ import annotations

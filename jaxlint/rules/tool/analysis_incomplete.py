@@ -17,18 +17,19 @@ Exclude generated code, or split the function. If ordinary code is reported, tha
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
+from jaxlint.analysis.events import BudgetExhausted, InternalError
 from jaxlint.rules.base import Rule
 from jaxlint.rules.verdict import Verdict
-
-if TYPE_CHECKING:
-    from jaxlint.analysis.events import BudgetExhausted
 
 RULE = Rule("JAX003", "analysis-incomplete", "error", __doc__)
 
 
-def check(event: BudgetExhausted) -> Verdict:
+def check(event: BudgetExhausted | InternalError) -> Verdict:
+    if isinstance(event, InternalError):
+        return Verdict(
+            f"an internal error stopped the check of `{event.site.text}` ({event.cause})",
+            "report this bug in jaxlint, with the file; the rest of the file was checked",
+        )
     return Verdict(
         f"the analysis of this code was cut short: {event.reason}",
         "split it up, or exclude the file if it is generated",

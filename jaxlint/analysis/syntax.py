@@ -1,0 +1,112 @@
+"""Questions that a syntax tree answers without being evaluated."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
+
+SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef, ast.Module)
+Answer = TypeVar("Answer")
+
+
+def once_for_each_node(question: Callable[[Any], Answer]) -> Callable[[ast.AST], Answer]:
+    """Remember a function's answers for as long as the nodes live. An answer must not hold its node."""
+    answers: WeakKeyDictionary[ast.AST, Answer] = WeakKeyDictionary()
+
+    def ask(node: ast.AST) -> Answer:
+        if node not in answers:
+            answers[node] = question(node)
+        return answers[node]
+
+    return ask
+
+
+def statements_in(body: list[ast.stmt]) -> Iterator[ast.stmt]:
+    """Every statement of `body`, at any depth."""
+    pending = list(body)
+    while pending:
+        statement = pending.pop()
+        yield statement
+        if hasattr(statement, "body"):
+            pending += statement.body
+            pending += getattr(statement, "orelse", ())
+            if isinstance(statement, ast.Try | ast.TryStar):
+                pending += statement.finalbody
+                pending += (inner for handler in statement.handlers for inner in handler.body)
+        elif isinstance(statement, ast.Match):
+            pending += (inner for case in statement.cases for inner in case.body)
+
+
+def targets_of(statement: ast.stmt) -> Iterator[ast.expr]:
+    """The names, attributes and items that a statement assigns."""
+    if isinstance(statement, ast.Assign):
+        pending = list(statement.targets)
+    elif isinstance(statement, ast.AugAssign | ast.AnnAssign | ast.For):
+        pending = [statement.target]
+    else:
+        return
+    while pending:
+        target = pending.pop()
+        if isinstance(target, ast.Tuple | ast.List):
+            pending += target.elts
+        elif isinstance(target, ast.Starred):
+            pending.append(target.value)
+        else:
+            yield target
+
+
+def stored_attributes(body: list[ast.stmt]) -> set[str]:
+    """The names of the attributes that `body` assigns, on any object."""
+    targets = (target for statement in statements_in(body) for target in targets_of(statement))
+    return {target.attr for target in targets if isinstance(target, ast.Attribute)}
+
+
+@once_for_each_node
+def names_in(node: ast.AST) -> frozenset[str]:
+    return frozenset(part.id for part in ast.walk(node) if isinstance(part, ast.Name))
+
+
+def path_to(node: ast.AST, root: ast.AST) -> list[ast.AST]:
+    """The nodes from `root` down to `node`; empty if it is not there."""
+    line = getattr(node, "lineno", 0)
+    pending = [[root]]
+    while pending:
+        path = pending.pop()
+        if path[-1] is node:
+            return path
+        for child in ast.iter_child_nodes(path[-1]):
+            if not isinstance(child, ast.stmt | ast.expr) or _may_hold(child, line):
+                pending.append([*path, child])
+    return []
+
+
+def _may_hold(node: ast.stmt | ast.expr, line: int) -> bool:
+    decorators = getattr(node, "decorator_list", None)
+    first = decorators[0].lineno if decorators else node.lineno
+    return first <= line <= (node.end_lineno or line)
+
+
+@once_for_each_node
+def carries_state(loop: ast.AST) -> bool:
+    """Whether a loop has a statement such as `params = step(params, batch)` or `total += loss(batch)`."""
+    for statement in statements_in(getattr(loop, "body", [])):
+        if isinstance(statement, ast.Assign | ast.AugAssign) and any(
+            isinstance(node, ast.Call) for node in ast.walk(statement.value)
+        ):
+            assigned = {ast.unparse(target) for target in targets_of(statement)}
+            read = (node for node in ast.walk(statement.value) if isinstance(node, ast.Name | ast.Attribute))
+            if isinstance(statement, ast.AugAssign) or not assigned.isdisjoint(map(ast.unparse, read)):
+                return True
+    return False
+
+
+def is_main_guard(statement: ast.stmt) -> bool:
+    """Whether this is `if __name__ == "__main__":`."""
+    if not isinstance(statement, ast.If):
+        return False
+    parts = list(ast.walk(statement.test))
+    return any(isinstance(part, ast.Name) and part.id == "__name__" for part in parts) and any(
+        isinstance(part, ast.Constant) and part.value == "__main__" for part in parts
+    )

@@ -1,0 +1,32 @@
+"""The distributions of Distrax, NumPyro and TensorFlow Probability, which draw from the key that they get."""
+
+from __future__ import annotations
+
+from jaxlint.analysis.call import Call
+from jaxlint.analysis.demands import computed
+from jaxlint.analysis.keys import consume
+from jaxlint.analysis.values import Data, Opaque, Tuple, Value
+from jaxlint.libraries.registry import method, model
+
+_FAMILIES = (
+    "Bernoulli Beta Categorical Dirichlet Exponential Gamma Gumbel Laplace LogNormal Logistic "
+    "MixtureSameFamily "
+    "MultivariateNormal MultivariateNormalDiag MultivariateNormalFullCovariance MultivariateNormalTri Normal "
+    "OneHotCategorical Poisson StudentT TruncatedNormal Uniform"
+)
+
+
+@model("distrax", _FAMILIES)
+@model("numpyro.distributions", _FAMILIES)
+@model("tensorflow_probability.substrates.jax.distributions", _FAMILIES)
+def _distribution(call: Call) -> Value:
+    return Opaque("distribution")
+
+
+@method("distribution", "sample sample_and_log_prob")
+def _sample(call: Call) -> Value:
+    # NumPyro takes the key first, and the others as `seed`.
+    key = call.keywords.get("seed") or call.get(1, "key")
+    consume(key, "draw", call)
+    sample = Data("array", computed(call.passing(call.args[1:])))
+    return sample if call.short_name == "sample" else Tuple((sample, sample))

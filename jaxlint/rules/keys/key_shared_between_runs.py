@@ -1,0 +1,43 @@
+"""One computation is run several times with one key, on different inputs.
+
+## Why it matters
+Each run gets the same random numbers. That is often the point, as when two models are compared on the same
+episodes, or an image and its depth map get the same crop. Where the runs should be independent, they are not.
+
+## Example
+```python
+first = add_noise(key, first_image)
+second = add_noise(key, second_image)
+```
+
+## Instead
+Split first, and give each run a subkey: `first_key, second_key = jax.random.split(key)`.
+
+## Limits
+Opt-in, since most such sharing is meant. Where a fresh subkey lies unused beside it, or the calls differ only
+in constants such as sizes, JAX201 reports it by default.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from jaxlint.rules.base import Rule
+from jaxlint.rules.keys.wording import assumed_of, consumed, use_places
+from jaxlint.rules.verdict import Verdict
+
+if TYPE_CHECKING:
+    from jaxlint.analysis.events import KeySharedBetweenRuns
+
+RULE = Rule("JAX208", "key-shared-between-runs", "warning", __doc__, opt_in=True)
+
+
+def check(event: KeySharedBetweenRuns) -> Verdict:
+    use = event.use
+    return Verdict(
+        f"`{use.key}` is {consumed(use)} for several inputs, so each gets the same random numbers",
+        "if they should be independent, split the key and give each a subkey",
+        (*use_places(event.earlier, "first "), *use_places(use)),
+        assumed_of(use),
+        cause=event.earlier.site,
+    )
