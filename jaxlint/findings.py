@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -39,3 +39,5 @@ class Finding:
     end_column: int
     cell: int | None = None
     related: tuple[Related, ...] = ()
+    # The findings with the same cause that it stands for, so that one fix can serve them all. Not stored.
+    merged: tuple[Finding, ...] = field(default=(), compare=False, repr=False)

@@ -32,9 +32,10 @@ FIXABLE = frozenset({*_FIXERS, *_KEY_CODES})
 
 def find_fixes(document: SourceFile | Notebook, findings: Iterable[Finding]) -> Iterator[tuple[Finding, Fix]]:
     """Each of the findings in `document` that has a fix, with that fix. Several can share one."""
-    fixable = [finding for finding in findings if finding.code in FIXABLE]
-    if not fixable:
+    shown = [finding for finding in findings if finding.code in FIXABLE]
+    if not shown:
         return
+    fixable = [*shown, *(other for finding in shown for other in finding.merged if other.code in FIXABLE)]
     if isinstance(document, Notebook):
         evidence = Evidence(Syntax(document.source), is_partial=hides_code(document))
         found = _fixes(evidence, [_in_source(document, finding) for finding in fixable])
@@ -45,7 +46,7 @@ def find_fixes(document: SourceFile | Notebook, findings: Iterable[Finding]) -> 
         return  # A fix may bind a name, which marimo forbids if another cell binds it too.
     else:
         found = _fixes(Evidence(Syntax(document)), fixable)
-    yield from ((finding, fix) for finding, fix in zip(fixable, found, strict=True) if fix)
+    yield from ((finding, fix) for finding, fix in zip(shown, found, strict=False) if fix)
 
 
 def _fixes(evidence: Evidence, findings: list[Finding]) -> list[Fix | None]:

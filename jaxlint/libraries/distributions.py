@@ -8,17 +8,16 @@ from jaxlint.analysis.keys import consume
 from jaxlint.analysis.values import Data, Opaque, Tuple, Value
 from jaxlint.libraries.registry import method, model
 
-_FAMILIES = (
-    "Bernoulli Beta Categorical Dirichlet Exponential Gamma Gumbel Laplace LogNormal Logistic "
-    "MixtureSameFamily "
-    "MultivariateNormal MultivariateNormalDiag MultivariateNormalFullCovariance MultivariateNormalTri Normal "
-    "OneHotCategorical Poisson StudentT TruncatedNormal Uniform"
+_COMMON = (
+    "Bernoulli Beta Categorical Dirichlet Gamma Gumbel Laplace Logistic MixtureSameFamily Normal Uniform"
 )
+_AS_IN_TFP = "MultivariateNormalDiag MultivariateNormalFullCovariance OneHotCategorical"
+_UNLIKE_DISTRAX = "Exponential LogNormal Poisson StudentT TruncatedNormal"
 
 
-@model("distrax", _FAMILIES)
-@model("numpyro.distributions", _FAMILIES)
-@model("tensorflow_probability.substrates.jax.distributions", _FAMILIES)
+@model("distrax", f"{_COMMON} {_AS_IN_TFP} MultivariateNormalTri")
+@model("numpyro.distributions", f"{_COMMON} {_UNLIKE_DISTRAX} MultivariateNormal")
+@model("tensorflow_probability.substrates.jax.distributions", f"{_COMMON} {_AS_IN_TFP} {_UNLIKE_DISTRAX}")
 def _distribution(call: Call) -> Value:
     return Opaque("distribution")
 

@@ -18,9 +18,12 @@ def one_for_each_cause(findings: Iterable[Finding], causes: Mapping[Finding, Has
         groups.setdefault(causes.get(finding, finding), []).append(finding)
     shown = []
     for group in groups.values():
-        first, *others = sorted(group, key=lambda one: (one.severity != "error", one.line, one.column))
+        first, *others = sorted(
+            group, key=lambda one: (one.severity != "error", one.cell or 0, one.line, one.column)
+        )
         more = [
-            Related(other.path, other.line, other.column, "the same fault shows here") for other in others
+            Related(other.path, other.line, other.column, "the same fault shows here", other.cell)
+            for other in others
         ]
-        shown.append(replace(first, related=(*first.related, *more)) if more else first)
+        shown.append(replace(first, related=(*first.related, *more), merged=tuple(others)) if more else first)
     return shown

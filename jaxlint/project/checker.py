@@ -172,9 +172,11 @@ class Checker:
         complete = not any(finding.code in (UNREADABLE_FILE.code, _INCOMPLETE) for finding in found)
         if complete and names_a_rule(source.text):
             findings += suppressor.remaining(unused_suppressions(source, suppressor.unused(source.path)))
-        findings = one_for_each_cause(self._selected(findings), result.causes)
+        causes = result.causes
         if isinstance(document, Notebook):
             findings = [document.relocate(finding) for finding in findings]
+            causes = {document.relocate(finding): cause for finding, cause in causes.items()}
+        findings = one_for_each_cause(self._selected(findings), causes)
         return FileReport(source.path, tuple(findings), result.dependencies, result.internal_error, complete)
 
     def _load(self, path: Path, content: Content | None) -> SourceFile | Notebook:

@@ -62,14 +62,14 @@ def test_documented_hook_checks_scripts_and_notebooks(hook_repository, write, tm
     write("legacy/old.py", BRANCH)
     write("train.py", BRANCH)
     write("study.ipynb", json.dumps({"cells": [{"cell_type": "code", "source": BRANCH}]}))
-    fixable = write("show.py", "import jax\n@jax.jit\ndef f(x):\n    print(x)\n")
+    fixable = write("show.py", "import jax.numpy as jnp\nx = jnp.zeros(3)\nx[0] = 1\n")
     run(COMMIT_ALL, tmp_path)
     home = tmp_path_factory.mktemp("pre-commit")
 
     result = run(f"export PRE_COMMIT_HOME={home}\n{commands}", tmp_path)
     assert reported(result.stdout) == [("train.py", 6, "JAX301")], result.stdout
     assert "study.ipynb:cell 1:6:8: JAX301" in result.stdout
-    assert "jax.debug.print" in fixable.read_text()
+    assert "x = x.at[0].set(1)" in fixable.read_text()
     assert result.returncode == 1
     (packages,) = home.glob("repo*/py_env-*/lib/python*/site-packages")
     assert not (packages / "jax").exists()

@@ -36,6 +36,7 @@ OTHER_RELEASES = {
     *registry.qualified("jax.experimental", "PartitionSpec pallas.load pallas.store"),
     *registry.qualified("jax", "device_put_replicated sharding.use_mesh"),
     *registry.qualified("typing", "override deprecated"),
+    "jax.random.PRNGKeyArray",
 }
 # Methods of the classes that these make.
 GENERATED = {"typing.NamedTuple._replace", "chex.dataclass.replace"}

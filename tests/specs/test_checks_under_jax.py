@@ -49,7 +49,6 @@ REPEATS = [
     "key-not-advanced",
     "key-shared-across-lanes",
     "constant-seed-in-step",
-    "key-folded-and-split",
     "key-shared-between-runs",
 ]
 # Rule: the jitted function, and how often bad.py compiles it.
@@ -118,6 +117,12 @@ def test_key_used_and_split():
         with pytest.raises(errors.KeyReuseError):
             run("key-used-and-split", "bad")
         assert run("key-used-and-split", "good").shape == (4,)
+
+
+def test_key_folded_and_split():
+    start, first_kick, *_ = run("key-folded-and-split", "bad")
+    assert start == first_kick
+    assert len(np.unique(run("key-folded-and-split", "good"))) == 4
 
 
 def test_split_discarded():
