@@ -7,6 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, TextIO
 
+from jaxlint.findings import Finding
 from jaxlint.project.files import relative
 from jaxlint.report.results import Results
 
@@ -16,11 +17,15 @@ VERSION = 1
 def write(results: Results, stream: TextIO) -> None:
     document: dict[str, Any] = {
         "version": VERSION,
-        "findings": [asdict(finding) for finding in results.findings],
+        "findings": list(map(_fields_of, results.findings)),
     }
     if results.programs is not None:
         document["programs"] = results.programs
     write_json(document, stream)
+
+
+def _fields_of(finding: Finding) -> dict[str, Any]:
+    return {name: value for name, value in asdict(finding).items() if name != "merged"}
 
 
 def write_json(document: object, stream: TextIO) -> None:
