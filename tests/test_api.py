@@ -56,4 +56,4 @@ def test_nothing_is_imported_before_it_is_needed(write, tmp_path):
     assert {name for name in imported("import jaxlint") if "jaxlint." in name} == {"jaxlint.version"}
     cold, warm = imported(check), imported(check)
     assert not cold & {"jax", "numpy", "rich", "multiprocessing", "jaxlint.fixes"}
-    assert "jaxlint.engine" in cold - warm
+    assert "jaxlint.project.engine" in cold - warm

@@ -1,4 +1,4 @@
-"""Imports run one way: from each layer only to those before it."""
+"""Imports run one way: from each folder only to itself and to those before it."""
 
 import ast
 import sys
@@ -7,22 +7,22 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "jaxlint"
-# A module belongs to the longest name that it starts with.
+# Folders, and the few modules that stand at the package's top.
 LAYERS = [
-    "version findings project.source project.errors project.files project.imports project.testfiles "
-    "report.sizes",
-    "analysis.options analysis.sites analysis.cells analysis.syntax analysis.modules",
-    "analysis.tracing analysis.facts analysis.values",
-    "analysis.heap analysis.classes",
-    "analysis.events",
+    "version findings sizes",
+    "source",
+    "analysis.avals",
+    "analysis.values",
+    "analysis.machine",
+    "analysis.detect",
+    "analysis.libraries",
+    "analysis.interpreter",
     "analysis",
-    "libraries",
-    "evaluate",
     "rules",
-    "engine",
     "project",
     "api",
-    "report fixes",
+    "report",
+    "fixes",
     "verify",
     "frontends",
     "pylint __init__ __main__",
@@ -46,13 +46,13 @@ def rank(module):
 
 
 def imports(node):
-    """The dotted names that are imported at run time, even lazily."""
+    """The dotted names that are imported, even lazily or only for the type checker."""
     if isinstance(node, ast.Import):
         yield from (alias.name for alias in node.names)
     elif isinstance(node, ast.ImportFrom):
         assert not node.level, "imports are absolute"
         yield from (f"{node.module}.{alias.name}" for alias in node.names)
-    elif not (isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"):
+    else:
         for child in ast.iter_child_nodes(node):
             yield from imports(child)
 
@@ -73,7 +73,7 @@ def test_no_module_imports_from_a_later_layer(edges):
 
 
 def test_rules_see_events_and_not_the_interpreter(edges):
-    interpreter = ("jaxlint.evaluate", "jaxlint.libraries")
+    interpreter = ("jaxlint.analysis.interpreter", "jaxlint.analysis.libraries", "jaxlint.analysis.detect")
     assert [edge for edge in edges if is_within(edge[0], "rules") and edge[1].startswith(interpreter)] == []
 
 

@@ -1,1 +1,1 @@
-"""The abstract interpreter: source in, events out."""
+"""The static half: an abstract interpreter that turns source into events."""

@@ -14,9 +14,9 @@ from jaxlint.fixes.obstacles import hides_code
 from jaxlint.fixes.printing import fix_print, fix_printed_conversion
 from jaxlint.fixes.syntax import Syntax
 from jaxlint.fixes.updates import fix_discarded_update, fix_item_assignment
-from jaxlint.project.marimo import marimo_app
-from jaxlint.project.notebook import Notebook
-from jaxlint.project.source import SourceFile
+from jaxlint.source.marimo import marimo_app
+from jaxlint.source.notebook import Notebook
+from jaxlint.source.text import SourceFile
 
 _FIXERS: dict[str, tuple[Callable[[Evidence, Finding], Fix | None], ...]] = {
     "JAX101": (fix_print,),

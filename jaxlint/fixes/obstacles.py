@@ -8,7 +8,7 @@ from functools import cached_property
 
 from jaxlint.fixes.imports import builtin_name, imported_name, is_within
 from jaxlint.fixes.syntax import Function, Syntax
-from jaxlint.project.notebook import Notebook
+from jaxlint.source.notebook import Notebook
 
 # Every error that a safe fix removes is a `TypeError`.
 _CATCHING = ("TypeError", "Exception", "BaseException")

@@ -9,9 +9,9 @@ from jaxlint.findings import Finding
 from jaxlint.fixes.edits import Edit, Fix, apply_edits, combine
 from jaxlint.fixes.finder import FIXABLE, find_fixes
 from jaxlint.fixes.notebook_json import edit_notebook
-from jaxlint.project.files import is_notebook
-from jaxlint.project.notebook import Notebook
-from jaxlint.project.source import SourceFile, UnreadableSourceError, declared_encoding
+from jaxlint.source.disk import is_notebook
+from jaxlint.source.notebook import Notebook
+from jaxlint.source.text import SourceFile, UnreadableSourceError, declared_encoding
 
 # Fixes that overlap, or that bring another fault to light, take a round each.
 MAX_ROUNDS = 100

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 
 from jaxlint.findings import Finding
 from jaxlint.fixes.edits import Position
-from jaxlint.project.source import SourceFile
+from jaxlint.source.text import SourceFile
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef

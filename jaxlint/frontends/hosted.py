@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from jaxlint.api import Checker, FileReport, Finding, UsageError
-from jaxlint.project.files import absolute, is_notebook
 from jaxlint.report.places import file_and_line
 from jaxlint.report.text import printable
 from jaxlint.rules.tool.unreadable_file import RULE as UNREADABLE_FILE
+from jaxlint.source.disk import absolute, is_notebook
 
 
 def check_buffer(checker: Checker, path: Path, content: str | bytes | Sequence[str]) -> FileReport:

@@ -12,8 +12,8 @@ from jaxlint.findings import Finding
 from jaxlint.project.checker import Checker, Options
 from jaxlint.project.config import ConfigFinder
 from jaxlint.project.discovery import FileFinder
-from jaxlint.project.files import absolute
 from jaxlint.project.outcome import Outcome
+from jaxlint.source.disk import absolute
 
 # With less source than this, a worker's start takes longer than it saves.
 _BYTES_PER_WORKER = 250_000

@@ -19,8 +19,8 @@ from typing import Any, NamedTuple
 
 from jaxlint.findings import Finding, Related, Severity
 from jaxlint.project.config import Config
-from jaxlint.project.files import MAX_NOTEBOOK_BYTES, replace_file
 from jaxlint.project.outcome import Outcome
+from jaxlint.source.disk import MAX_NOTEBOOK_BYTES, replace_file
 
 _FORMAT = b"jaxlint cache 1 "
 _MAX_BYTES = 256 * 2**20

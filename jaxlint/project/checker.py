@@ -9,24 +9,24 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from jaxlint.analysis.options import AnalysisOptions
+from jaxlint.analysis.values.options import AnalysisOptions
 from jaxlint.findings import Finding
 from jaxlint.project.causes import one_for_each_cause
 from jaxlint.project.config import CONFIG_NAME, Config, ConfigFinder
 from jaxlint.project.discovery import FileFinder
-from jaxlint.project.errors import short_traceback
-from jaxlint.project.files import absolute, is_notebook, read_source_bytes, require_size
-from jaxlint.project.marimo import marimo_app
-from jaxlint.project.notebook import Notebook
 from jaxlint.project.selection import Selection, code_prefixes, is_enabled
-from jaxlint.project.source import SourceFile, UnreadableSourceError
 from jaxlint.project.suppressions import Suppressor, names_a_rule
 from jaxlint.rules.catalogue import find_rule
 from jaxlint.rules.tool.unreadable_file import RULE as UNREADABLE_FILE
 from jaxlint.rules.tool.unused_suppression import unused_suppressions
+from jaxlint.source.disk import absolute, is_notebook, read_source_bytes, require_size
+from jaxlint.source.errors import short_traceback
+from jaxlint.source.marimo import marimo_app
+from jaxlint.source.notebook import Notebook
+from jaxlint.source.text import SourceFile, UnreadableSourceError
 
 if TYPE_CHECKING:
-    from jaxlint.engine import Engine
+    from jaxlint.project.engine import Engine
 
 # Python source, a notebook's JSON, or the texts of a notebook's cells.
 Content = str | bytes | Sequence[str]
@@ -198,7 +198,7 @@ class Checker:
 
     def _engine(self, config: Config) -> Engine:
         if config.analysis not in self._engines:
-            from jaxlint.engine import Engine
+            from jaxlint.project.engine import Engine
 
             engine = self._engines[config.analysis] = Engine(config.analysis)
             for path, text in self._unsaved.items():

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from jaxlint.analysis.options import AnalysisOptions
-from jaxlint.project.errors import UsageError, did_you_mean
-from jaxlint.project.files import absolute, read_text, relative
+from jaxlint.analysis.values.options import AnalysisOptions
 from jaxlint.project.patterns import Patterns
 from jaxlint.project.selection import Selection, code_prefixes
-from jaxlint.project.testfiles import is_test_file
+from jaxlint.source.disk import absolute, read_text, relative
+from jaxlint.source.errors import UsageError, did_you_mean
+from jaxlint.source.testfiles import is_test_file
 
 CONFIG_NAME = "pyproject.toml"
 SETTINGS = (

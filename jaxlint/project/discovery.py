@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from jaxlint.project.config import ConfigFinder, user_patterns
-from jaxlint.project.errors import UsageError
-from jaxlint.project.files import absolute
 from jaxlint.project.gitignore import Ignored
+from jaxlint.source.disk import absolute
+from jaxlint.source.errors import UsageError
 
 _SUFFIXES = (".py", ".ipynb")
 # Skipped unless the folder is a package: a project may well have a module named `build`.

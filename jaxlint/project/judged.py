@@ -8,9 +8,9 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from jaxlint.project.checker import Checker, Options
-from jaxlint.project.files import read_source_bytes
-from jaxlint.project.source import SourceFile, UnreadableSourceError
 from jaxlint.rules.catalogue import find_rule
+from jaxlint.source.disk import read_source_bytes
+from jaxlint.source.text import SourceFile, UnreadableSourceError
 
 
 class Judged:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from jaxlint.project.errors import UsageError, did_you_mean
 from jaxlint.rules.base import FAMILIES, Rule
 from jaxlint.rules.catalogue import all_rules
+from jaxlint.source.errors import UsageError, did_you_mean
 
 _PREFIX = "JAX"
 _EVERYTHING = "ALL"

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from jaxlint.findings import Finding, Related
 from jaxlint.project.selection import code_prefix
-from jaxlint.project.source import SourceFile
+from jaxlint.source.text import SourceFile
 
 _OURS = re.compile(
     r"#\s*jaxlint\s*:\s*(?P<directive>[\w-]*)(?:\s*\[(?P<rules>[^\]#]*)(?P<closed>\])?)?", re.I

@@ -12,8 +12,8 @@ from multiprocessing.connection import Connection, wait
 from pathlib import Path
 
 from jaxlint.project.checker import Checker, Options, failed
-from jaxlint.project.errors import UsageError
 from jaxlint.project.outcome import Outcome
+from jaxlint.source.errors import UsageError
 
 
 def check_in_workers(

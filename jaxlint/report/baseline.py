@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from jaxlint.findings import Finding
-from jaxlint.project.errors import UsageError
-from jaxlint.project.files import absolute, read_text, relative, write_atomically
 from jaxlint.project.judged import Judged
 from jaxlint.report.excerpts import Excerpts, essence, normalised
+from jaxlint.source.disk import absolute, read_text, relative, write_atomically
+from jaxlint.source.errors import UsageError
 
 # Version 1 holds each `source` as it was written, and version 2 in its normal spelling.
 VERSION = 2

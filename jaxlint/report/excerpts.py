@@ -9,11 +9,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from jaxlint.findings import Finding
-from jaxlint.project.files import is_notebook, read_source_bytes
-from jaxlint.project.notebook import Notebook
-from jaxlint.project.source import SourceFile, UnreadableSourceError
 from jaxlint.report.places import repository_path
 from jaxlint.report.spelling import normal_spelling
+from jaxlint.source.disk import is_notebook, read_source_bytes
+from jaxlint.source.notebook import Notebook
+from jaxlint.source.text import SourceFile, UnreadableSourceError
 
 _MAX_LENGTH = 100
 _DEFINITION = re.compile(r"(?:async\s+)?(?:def|class)\s+(\w+)")

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from jaxlint.findings import Finding
-from jaxlint.project.files import relative
 from jaxlint.report.results import Results
+from jaxlint.source.disk import relative
 
 VERSION = 1
 

@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 
 from jaxlint.findings import Finding, Related
-from jaxlint.project.files import relative
+from jaxlint.source.disk import relative
 
 
 def file_and_line(place: Finding | Related) -> str:

@@ -6,7 +6,7 @@ import re
 import sys
 from pathlib import Path
 
-from jaxlint.analysis.conventions import CONVENTIONS
+from jaxlint.analysis.detect.conventions import CONVENTIONS
 from jaxlint.rules.base import Rule
 from jaxlint.rules.catalogue import all_rules
 
@@ -27,7 +27,7 @@ may be meant, is a warning.
 _CONVENTIONS = """\
 # Naming conventions
 
-<!-- Generated from jaxlint/analysis/conventions.py by `make docs`. -->
+<!-- Generated from jaxlint/analysis/detect/conventions.py by `make docs`. -->
 
 No name, comment or import alias creates a finding. Where values leave a question open, these conventions can
 silence one. Each matches whole words: `eval_key` and `evalKey` hold `eval`, and `medieval` does not.

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
-from jaxlint.project.source import SourceFile, UnreadableSourceError
+from jaxlint.source.text import SourceFile, UnreadableSourceError
 
 _HEADER = re.compile(r"(?:async|class|def|elif|for|if|match|while|with)\b")
 _LONGEST_HEADER = 200

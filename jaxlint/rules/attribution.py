@@ -6,15 +6,15 @@ import ast
 from collections.abc import Callable, Hashable, Iterable
 from typing import NamedTuple
 
-from jaxlint.analysis.events import Event, KeyReused
-from jaxlint.analysis.frame import Sighting
-from jaxlint.analysis.sites import Site
-from jaxlint.analysis.tracing import TRACED_BY_SETTING, Origin, Trace
+from jaxlint.analysis.machine.events import Event, KeyReused
+from jaxlint.analysis.machine.frame import Sighting
+from jaxlint.analysis.values.sites import Site
+from jaxlint.analysis.values.tracing import TRACED_BY_SETTING, Origin, Trace
 from jaxlint.findings import Finding, Related
-from jaxlint.project.source import SourceFile
 from jaxlint.rules.base import Rule
 from jaxlint.rules.subscriptions import subscribers
 from jaxlint.rules.verdict import Verdict, callee_text
+from jaxlint.source.text import SourceFile
 
 
 class Attributed(NamedTuple):

@@ -7,8 +7,8 @@ from collections.abc import Hashable
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from jaxlint.analysis.sites import Site
-    from jaxlint.analysis.tracing import Origin, Trace
+    from jaxlint.analysis.values.sites import Site
+    from jaxlint.analysis.values.tracing import Origin, Trace
 
     Place = tuple[Site, str]
 

@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from jaxlint.project.errors import UsageError, did_you_mean
+from jaxlint.source.errors import UsageError, did_you_mean
 from jaxlint.verify.program import Spec
 
 _SIZED = {"f": ("float", 16, 32, 64), "bf": ("bfloat", 16), "c": ("complex", 64, 128)}

@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 from jaxlint.findings import Finding
-from jaxlint.project.errors import UsageError
-from jaxlint.project.files import read_text, relative, write_atomically
-from jaxlint.report.sizes import MIB
 from jaxlint.rules.hlo import budget_exceeded, sharding_mismatch
+from jaxlint.sizes import MIB
+from jaxlint.source.disk import read_text, relative, write_atomically
+from jaxlint.source.errors import UsageError
 from jaxlint.verify.program import Collective, Program
 
 VERSION = 1

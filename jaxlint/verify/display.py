@@ -17,11 +17,11 @@ from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from jaxlint.project.files import relative
 from jaxlint.report import full
 from jaxlint.report.results import Results
-from jaxlint.report.sizes import MIB, byte_size
 from jaxlint.report.text import counted, printable
+from jaxlint.sizes import MIB, byte_size
+from jaxlint.source.disk import relative
 from jaxlint.verify.places import Place
 from jaxlint.verify.program import Array, Program
 

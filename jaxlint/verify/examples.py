@@ -10,7 +10,7 @@ import jax
 import numpy as np
 from jax.sharding import AxisType, Mesh, NamedSharding, PartitionSpec
 
-from jaxlint.project.errors import UsageError
+from jaxlint.source.errors import UsageError
 from jaxlint.verify.arguments import ArraySpec
 from jaxlint.verify.launch import one_line
 

@@ -17,8 +17,8 @@ from types import CodeType, FrameType
 from typing import NamedTuple
 
 from jaxlint.findings import Finding, Related
-from jaxlint.project.files import absolute
 from jaxlint.rules.base import Rule
+from jaxlint.source.disk import absolute
 
 _OWN_FOLDER = str(Path(__file__).parents[1]) + os.sep
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib") + os.sep

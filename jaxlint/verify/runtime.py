@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
-from jaxlint.project.errors import UsageError
+from jaxlint.source.errors import UsageError
 
 
 def require_jax() -> None:

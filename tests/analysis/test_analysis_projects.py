@@ -55,7 +55,7 @@ def test_two_folders_each_have_their_own_utils(tmp_path):
 
 @pytest.mark.parametrize("most_characters", [1, 100, 200, 10**9])
 def test_dropping_what_was_learned_changes_no_finding(tmp_path, monkeypatch, most_characters):
-    monkeypatch.setattr("jaxlint.engine._MOST_CHARACTERS", most_characters)
+    monkeypatch.setattr("jaxlint.project.engine._MOST_CHARACTERS", most_characters)
     caller = CALLER.format("from a.signs import sign", "sign")
     files = {"a/__init__.py": "", "a/signs.py": HELPER, "a/train.py": caller, "b/__init__.py": caller}
     lay_out(tmp_path, files)
@@ -156,7 +156,7 @@ def test_deep_code_is_analysed_to_the_end(tmp_path, program):
 
 
 def test_code_past_the_budget_is_said_to_be_cut_short(tmp_path, monkeypatch):
-    monkeypatch.setattr("jaxlint.evaluate.entries.STEPS", 20)
+    monkeypatch.setattr("jaxlint.analysis.interpreter.entries.STEPS", 20)
     lay_out(tmp_path, {"deep.py": doubling(60)})
     assert "JAX003" in codes(Checker(), tmp_path / "deep.py")
 

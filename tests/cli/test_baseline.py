@@ -109,7 +109,7 @@ def test_rewriting_a_partly_checked_file_adds_no_second_entry(cli, write, known)
 
 def test_an_internal_error_costs_no_entry(cli, known, monkeypatch):
     before = known.read_text()
-    monkeypatch.setattr("jaxlint.engine.Engine.check", lambda *_: 1 / 0)
+    monkeypatch.setattr("jaxlint.project.engine.Engine.check", lambda *_: 1 / 0)
     assert cli(*RECORD, "--no-cache").status == 2
     assert known.read_text() == before
 

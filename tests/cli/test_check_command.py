@@ -10,7 +10,7 @@ import sys
 import pytest
 from faults import BROKEN, CALLER, HELPER, JAXLINT, MUTATION, codes, notebook, places, run
 
-from jaxlint.engine import Engine
+from jaxlint.project.engine import Engine
 
 WARNING = "x = 1  # jaxlint: ignore\n"
 needs_dev_full = pytest.mark.skipif(not os.path.exists("/dev/full"), reason="no /dev/full")

@@ -9,7 +9,7 @@ import pytest
 from faults import BROKEN, MUTATION, REUSE, codes, run
 
 from jaxlint.frontends.cli import fixing
-from jaxlint.project import files
+from jaxlint.source import disk as files
 
 FIXED = MUTATION.replace("x[0] = 1", "x = x.at[0].set(1)")
 

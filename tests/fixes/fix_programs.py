@@ -6,7 +6,7 @@ from pathlib import Path
 
 from jaxlint.findings import Finding
 from jaxlint.fixes import find_fixes
-from jaxlint.project.source import SourceFile
+from jaxlint.source.text import SourceFile
 
 HEADER = "import contextlib\nimport functools\nimport math\n"
 HEADER += "import jax\nimport jax.numpy as jnp\nimport numpy as np\n"

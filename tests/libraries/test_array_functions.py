@@ -11,8 +11,10 @@ import numpy as np
 import pytest
 
 from jaxlint import Checker, Options
-from jaxlint.libraries import jax_random, jax_tables, optax
-from jaxlint.libraries import numpy as numpy_tables
+from jaxlint.analysis.libraries import numpy as numpy_tables
+from jaxlint.analysis.libraries import optax
+from jaxlint.analysis.libraries.jax import random as jax_random
+from jaxlint.analysis.libraries.jax import tables as jax_tables
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 

@@ -9,8 +9,9 @@ import warnings
 import pytest
 
 from jaxlint import Checker
-from jaxlint.analysis.call import Call
-from jaxlint.libraries import jax_tables, registry
+from jaxlint.analysis.libraries import registry
+from jaxlint.analysis.libraries.jax import tables as jax_tables
+from jaxlint.analysis.machine.call import Call
 
 CHECKED = {"jax", "numpy", "scipy", "flax", "equinox", "haiku", "optax", "chex", "jaxtyping"}
 CHECKED |= {"diffrax", "numpyro", "einops", *sys.stdlib_module_names}

@@ -9,8 +9,8 @@ from faults import MUTATION, notebook, places
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from jaxlint.project.notebook import Notebook
-from jaxlint.project.source import UnreadableSourceError
+from jaxlint.source.notebook import Notebook
+from jaxlint.source.text import UnreadableSourceError
 
 SET_UP = "import jax\nimport jax.numpy as jnp\nx = jnp.zeros(3)\nkey = jax.random.key(0)"
 TEXT = {"cell_type": "markdown", "metadata": {}, "source": ["x[0] = 1"]}

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jaxlint import Checker, Options
-from jaxlint.project.source import SourceFile
 from jaxlint.project.suppressions import parse_suppressions
+from jaxlint.source.text import SourceFile
 
 
 def commented(comment):

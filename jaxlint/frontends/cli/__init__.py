@@ -15,8 +15,8 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from jaxlint.project.errors import UsageError, did_you_mean
 from jaxlint.report.text import printable
+from jaxlint.source.errors import UsageError, did_you_mean
 from jaxlint.version import __version__
 
 COMMANDS = {

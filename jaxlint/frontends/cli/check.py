@@ -22,8 +22,8 @@ from jaxlint.frontends.cli.reporting import (
     tell,
 )
 from jaxlint.project.config import ConfigFinder
-from jaxlint.project.files import MAX_NOTEBOOK_BYTES, absolute, relative
 from jaxlint.report.results import Results
+from jaxlint.source.disk import MAX_NOTEBOOK_BYTES, absolute, relative
 
 _CACHE_FOLDER = ".jaxlint_cache"
 _STDIN = "-"

@@ -5,10 +5,10 @@ from __future__ import annotations
 import argparse
 import sys
 
-from jaxlint.project.errors import UsageError
 from jaxlint.project.selection import unknown_rule
 from jaxlint.report.reference import rule_page
 from jaxlint.rules.catalogue import find_rule
+from jaxlint.source.errors import UsageError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -13,11 +13,11 @@ from typing import NamedTuple
 from jaxlint.api import Checker, Finding, Options, Report, UsageError
 from jaxlint.fixes import FIXABLE, count_fixes, fix_content
 from jaxlint.frontends.cli.reporting import tell
-from jaxlint.project.files import read_source_bytes, relative, write_atomically
-from jaxlint.project.source import UnreadableSourceError
 from jaxlint.report.concise import concise_line
 from jaxlint.report.text import printable
 from jaxlint.rules.tool.unreadable_file import RULE as UNREADABLE_FILE
+from jaxlint.source.disk import read_source_bytes, relative, write_atomically
+from jaxlint.source.text import UnreadableSourceError
 
 
 class _Change(NamedTuple):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import importlib.util
 
-from jaxlint.project.errors import UsageError
+from jaxlint.source.errors import UsageError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -11,9 +11,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from jaxlint.api import Finding, Options
-from jaxlint.project.files import write_atomically
 from jaxlint.report.results import Results
 from jaxlint.report.text import printable
+from jaxlint.source.disk import write_atomically
 
 # The module in `jaxlint.report` that writes each format.
 FORMATS = {

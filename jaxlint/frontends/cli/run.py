@@ -15,7 +15,7 @@ from jaxlint.api import Checker, UsageError
 from jaxlint.frontends.cli import EXIT_ERROR, EXIT_INTERRUPTED
 from jaxlint.frontends.cli.reporting import tell
 from jaxlint.frontends.cli.verifying import Gate, add_verifier_arguments
-from jaxlint.project.files import absolute
+from jaxlint.source.disk import absolute
 from jaxlint.verify.confirmation import Run, confirm
 from jaxlint.verify.launch import require_module, require_script, run_program, show_traceback
 from jaxlint.verify.places import is_users

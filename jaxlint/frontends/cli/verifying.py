@@ -8,8 +8,8 @@ from dataclasses import replace
 
 from jaxlint.api import Checker, UsageError
 from jaxlint.frontends.cli.reporting import add_reporting_arguments, exit_status, options_from, publish, tell
-from jaxlint.project.files import absolute, relative
 from jaxlint.report.text import counted
+from jaxlint.source.disk import absolute, relative
 from jaxlint.verify.budget import Budget
 from jaxlint.verify.report import Report, as_results, selected
 from jaxlint.verify.runtime import is_first_process, require_jax

@@ -11,9 +11,9 @@ from pygls.workspace import PositionCodec, TextDocument, Workspace
 
 from jaxlint.fixes.edits import Position, split_lines
 from jaxlint.frontends.hosted import script_path
-from jaxlint.project.files import absolute
-from jaxlint.project.notebook import Notebook
-from jaxlint.project.source import SourceFile
+from jaxlint.source.disk import absolute
+from jaxlint.source.notebook import Notebook
+from jaxlint.source.text import SourceFile
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,9 +13,9 @@ from jaxlint.fixes import find_fixes
 from jaxlint.fixes.edits import Edit, combine, line_end
 from jaxlint.fixes.suppress import suppression
 from jaxlint.frontends.lsp.documents import Buffer, Document, Lines
-from jaxlint.project.files import read_source_bytes
-from jaxlint.project.source import SourceFile, UnreadableSourceError
 from jaxlint.rules.catalogue import find_rule
+from jaxlint.source.disk import read_source_bytes
+from jaxlint.source.text import SourceFile, UnreadableSourceError
 
 FIX_ALL = "source.fixAll.jaxlint"
 _SEVERITIES = {"error": types.DiagnosticSeverity.Error, "warning": types.DiagnosticSeverity.Warning}

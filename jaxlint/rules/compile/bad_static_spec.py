@@ -21,7 +21,7 @@ from jaxlint.rules.base import Rule
 from jaxlint.rules.verdict import Verdict
 
 if TYPE_CHECKING:
-    from jaxlint.analysis.events import BadStaticSpec
+    from jaxlint.analysis.machine.events import BadStaticSpec
 
 RULE = Rule("JAX502", "bad-static-spec", "error", __doc__)
 

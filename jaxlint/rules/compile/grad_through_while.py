@@ -24,7 +24,7 @@ from jaxlint.rules.base import Rule
 from jaxlint.rules.verdict import Verdict, where_traced
 
 if TYPE_CHECKING:
-    from jaxlint.analysis.events import WhileLoopDifferentiated
+    from jaxlint.analysis.machine.events import WhileLoopDifferentiated
 
 RULE = Rule("JAX507", "grad-through-while", "error", __doc__)
 

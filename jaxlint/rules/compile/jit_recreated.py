@@ -26,7 +26,7 @@ from jaxlint.rules.base import Rule
 from jaxlint.rules.verdict import Verdict
 
 if TYPE_CHECKING:
-    from jaxlint.analysis.events import JitRecreated
+    from jaxlint.analysis.machine.events import JitRecreated
 
 RULE = Rule("JAX501", "jit-recreated", "warning", __doc__)
 

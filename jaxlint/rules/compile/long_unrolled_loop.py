@@ -28,7 +28,7 @@ from jaxlint.rules.base import Rule
 from jaxlint.rules.verdict import Verdict, tracer_name, where_traced
 
 if TYPE_CHECKING:
-    from jaxlint.analysis.events import LoopUnrolled
+    from jaxlint.analysis.machine.events import LoopUnrolled
 
 RULE = Rule("JAX508", "long-unrolled-loop", "warning", __doc__, opt_in=True)
 

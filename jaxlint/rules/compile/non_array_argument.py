@@ -23,7 +23,7 @@ from jaxlint.rules.base import Rule
 from jaxlint.rules.verdict import Verdict
 
 if TYPE_CHECKING:
-    from jaxlint.analysis.events import NonArrayArgument
+    from jaxlint.analysis.machine.events import NonArrayArgument
 
 RULE = Rule("JAX504", "non-array-argument", "error", __doc__)
 

@@ -25,7 +25,7 @@ from jaxlint.rules.base import Rule
 from jaxlint.rules.verdict import Verdict
 
 if TYPE_CHECKING:
-    from jaxlint.analysis.events import StaticArgumentVaries
+    from jaxlint.analysis.machine.events import StaticArgumentVaries
 
 RULE = Rule("JAX505", "static-argument-varies", "warning", __doc__)
 

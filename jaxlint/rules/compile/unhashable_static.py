@@ -23,7 +23,7 @@ from jaxlint.rules.base import Rule
 from jaxlint.rules.verdict import Verdict
 
 if TYPE_CHECKING:
-    from jaxlint.analysis.events import UnhashableStatic
+    from jaxlint.analysis.machine.events import UnhashableStatic
 
 RULE = Rule("JAX503", "unhashable-static", "error", __doc__)
 

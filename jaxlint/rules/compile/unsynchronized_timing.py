@@ -27,7 +27,7 @@ from jaxlint.rules.base import Rule
 from jaxlint.rules.verdict import Verdict
 
 if TYPE_CHECKING:
-    from jaxlint.analysis.events import UnsynchronizedTiming
+    from jaxlint.analysis.machine.events import UnsynchronizedTiming
 
 RULE = Rule("JAX506", "unsynchronized-timing", "warning", __doc__)
 

@@ -22,8 +22,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from jaxlint.report.sizes import byte_size
 from jaxlint.rules.base import Rule
+from jaxlint.sizes import byte_size
 
 if TYPE_CHECKING:
     from collections.abc import Sequence

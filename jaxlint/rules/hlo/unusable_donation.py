@@ -24,8 +24,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from jaxlint.report.sizes import KIB
 from jaxlint.rules.base import Rule
+from jaxlint.sizes import KIB
 
 if TYPE_CHECKING:
     from collections.abc import Mapping

@@ -23,8 +23,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from jaxlint.report.sizes import MIB, byte_size
 from jaxlint.rules.base import Rule
+from jaxlint.sizes import MIB, byte_size
 
 if TYPE_CHECKING:
     from collections.abc import Sequence

@@ -26,7 +26,7 @@ from jaxlint.rules.base import Rule
 from jaxlint.rules.verdict import Verdict
 
 if TYPE_CHECKING:
-    from jaxlint.analysis.events import ConstantSeedDrawn
+    from jaxlint.analysis.machine.events import ConstantSeedDrawn
 
 RULE = Rule("JAX205", "constant-seed-in-step", "warning", __doc__)
 

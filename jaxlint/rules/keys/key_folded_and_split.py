@@ -28,7 +28,7 @@ from jaxlint.rules.keys.wording import consumed, use_places
 from jaxlint.rules.verdict import Verdict
 
 if TYPE_CHECKING:
-    from jaxlint.analysis.events import KeyFoldedAndSplit
+    from jaxlint.analysis.machine.events import KeyFoldedAndSplit
 
 RULE = Rule("JAX207", "key-folded-and-split", "error", __doc__)
 

@@ -26,7 +26,7 @@ from jaxlint.rules.keys.wording import assumed_of, consumed, or_use_spare, use_p
 from jaxlint.rules.verdict import Verdict
 
 if TYPE_CHECKING:
-    from jaxlint.analysis.events import KeyNotAdvanced
+    from jaxlint.analysis.machine.events import KeyNotAdvanced
 
 RULE = Rule("JAX203", "key-not-advanced", "error", __doc__)
 

@@ -28,7 +28,7 @@ from jaxlint.rules.keys.wording import use_places
 from jaxlint.rules.verdict import Verdict
 
 if TYPE_CHECKING:
-    from jaxlint.analysis.events import KeySharedAcrossLanes
+    from jaxlint.analysis.machine.events import KeySharedAcrossLanes
 
 RULE = Rule("JAX204", "key-shared-across-lanes", "warning", __doc__)
 

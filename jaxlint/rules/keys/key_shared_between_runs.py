@@ -27,7 +27,7 @@ from jaxlint.rules.keys.wording import assumed_of, consumed, use_places
 from jaxlint.rules.verdict import Verdict
 
 if TYPE_CHECKING:
-    from jaxlint.analysis.events import KeySharedBetweenRuns
+    from jaxlint.analysis.machine.events import KeySharedBetweenRuns
 
 RULE = Rule("JAX208", "key-shared-between-runs", "warning", __doc__, opt_in=True)
 

@@ -26,7 +26,7 @@ from jaxlint.rules.keys.wording import assumed_of, both_uses, or_use_spare, use_
 from jaxlint.rules.verdict import Verdict
 
 if TYPE_CHECKING:
-    from jaxlint.analysis.events import KeyReused
+    from jaxlint.analysis.machine.events import KeyReused
 
 RULE = Rule("JAX202", "key-used-and-split", "error", __doc__)
 

@@ -22,7 +22,7 @@ from jaxlint.rules.base import Rule
 from jaxlint.rules.verdict import Verdict
 
 if TYPE_CHECKING:
-    from jaxlint.analysis.events import KeyResultDiscarded
+    from jaxlint.analysis.machine.events import KeyResultDiscarded
 
 RULE = Rule("JAX206", "split-discarded", "error", __doc__)
 

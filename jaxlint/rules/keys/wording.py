@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from jaxlint.rules.verdict import callee_text
 
 if TYPE_CHECKING:
-    from jaxlint.analysis.events import KeyReused, KeyUse
+    from jaxlint.analysis.machine.events import KeyReused, KeyUse
     from jaxlint.rules.verdict import Place
 
 _VERBS = {

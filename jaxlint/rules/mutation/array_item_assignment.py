@@ -24,7 +24,7 @@ from jaxlint.rules.base import Rule
 from jaxlint.rules.verdict import Verdict
 
 if TYPE_CHECKING:
-    from jaxlint.analysis.events import ArrayItemWritten
+    from jaxlint.analysis.machine.events import ArrayItemWritten
 
 RULE = Rule("JAX401", "array-item-assignment", "error", __doc__)
 

@@ -30,7 +30,7 @@ from jaxlint.rules.base import Rule
 from jaxlint.rules.verdict import Verdict
 
 if TYPE_CHECKING:
-    from jaxlint.analysis.events import FrozenAttributeWritten
+    from jaxlint.analysis.machine.events import FrozenAttributeWritten
 
 RULE = Rule("JAX404", "frozen-attribute-write", "error", __doc__)
 

@@ -22,7 +22,7 @@ from jaxlint.rules.base import Rule
 from jaxlint.rules.verdict import Verdict
 
 if TYPE_CHECKING:
-    from jaxlint.analysis.events import InPlaceApiUsed
+    from jaxlint.analysis.machine.events import InPlaceApiUsed
 
 RULE = Rule("JAX403", "numpy-inplace-api", "error", __doc__)
 

@@ -22,7 +22,7 @@ from jaxlint.rules.base import Rule
 from jaxlint.rules.verdict import Verdict
 
 if TYPE_CHECKING:
-    from jaxlint.analysis.events import UpdateDiscarded
+    from jaxlint.analysis.machine.events import UpdateDiscarded
 
 RULE = Rule("JAX402", "update-discarded", "error", __doc__)
 

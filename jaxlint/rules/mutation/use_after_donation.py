@@ -26,7 +26,7 @@ from jaxlint.rules.base import Rule
 from jaxlint.rules.verdict import Verdict
 
 if TYPE_CHECKING:
-    from jaxlint.analysis.events import DonatedValueUsed
+    from jaxlint.analysis.machine.events import DonatedValueUsed
 
 RULE = Rule("JAX405", "use-after-donation", "error", __doc__)
 

@@ -25,7 +25,7 @@ from jaxlint.rules.base import Rule
 from jaxlint.rules.verdict import Verdict
 
 if TYPE_CHECKING:
-    from jaxlint.analysis.events import WideTypeRequested
+    from jaxlint.analysis.machine.events import WideTypeRequested
 
 RULE = Rule("JAX601", "float64-without-x64", "warning", __doc__)
 

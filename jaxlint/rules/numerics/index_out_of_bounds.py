@@ -21,7 +21,7 @@ from jaxlint.rules.base import Rule
 from jaxlint.rules.verdict import Verdict
 
 if TYPE_CHECKING:
-    from jaxlint.analysis.events import IndexOutOfBounds
+    from jaxlint.analysis.machine.events import IndexOutOfBounds
 
 RULE = Rule("JAX603", "index-out-of-bounds", "error", __doc__)
 

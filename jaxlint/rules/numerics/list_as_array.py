@@ -21,7 +21,7 @@ from jaxlint.rules.base import Rule
 from jaxlint.rules.verdict import Verdict
 
 if TYPE_CHECKING:
-    from jaxlint.analysis.events import SequenceAsArray
+    from jaxlint.analysis.machine.events import SequenceAsArray
 
 RULE = Rule("JAX604", "list-as-array", "error", __doc__)
 

@@ -25,7 +25,7 @@ from jaxlint.rules.base import Rule
 from jaxlint.rules.verdict import Verdict
 
 if TYPE_CHECKING:
-    from jaxlint.analysis.events import HazardMasked
+    from jaxlint.analysis.machine.events import HazardMasked
 
 RULE = Rule("JAX602", "where-nan-gradient", "warning", __doc__)
 

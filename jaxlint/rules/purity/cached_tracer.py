@@ -27,7 +27,7 @@ from jaxlint.rules.base import Rule
 from jaxlint.rules.verdict import Verdict, origin_places, why_traced
 
 if TYPE_CHECKING:
-    from jaxlint.analysis.events import TracerCached
+    from jaxlint.analysis.machine.events import TracerCached
 
 RULE = Rule("JAX107", "cached-tracer", "error", __doc__)
 

@@ -29,7 +29,7 @@ from jaxlint.rules.base import Rule
 from jaxlint.rules.verdict import Verdict, origin_places, tracer_name, why_traced
 
 if TYPE_CHECKING:
-    from jaxlint.analysis.events import TracerOutput
+    from jaxlint.analysis.machine.events import TracerOutput
 
 RULE = Rule("JAX101", "host-io-in-trace", "warning", __doc__)
 

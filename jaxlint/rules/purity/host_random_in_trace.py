@@ -26,7 +26,7 @@ from jaxlint.rules.base import Rule
 from jaxlint.rules.verdict import Verdict, tracer_name, where_traced
 
 if TYPE_CHECKING:
-    from jaxlint.analysis.events import HostRandomDraw
+    from jaxlint.analysis.machine.events import HostRandomDraw
 
 RULE = Rule("JAX102", "host-random-in-trace", "error", __doc__)
 

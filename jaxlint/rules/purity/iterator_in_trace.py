@@ -22,7 +22,7 @@ from jaxlint.rules.base import Rule
 from jaxlint.rules.verdict import Verdict, where_traced
 
 if TYPE_CHECKING:
-    from jaxlint.analysis.events import IteratorAdvanced
+    from jaxlint.analysis.machine.events import IteratorAdvanced
 
 RULE = Rule("JAX106", "iterator-in-trace", "error", __doc__)
 

@@ -30,8 +30,8 @@ from jaxlint.rules.base import Rule
 from jaxlint.rules.verdict import Verdict, tracer_name, where_traced
 
 if TYPE_CHECKING:
-    from jaxlint.analysis.events import OuterStateWritten
-    from jaxlint.analysis.sites import Site
+    from jaxlint.analysis.machine.events import OuterStateWritten
+    from jaxlint.analysis.values.sites import Site
 
 RULE = Rule("JAX104", "outer-state-write", "error", __doc__)
 

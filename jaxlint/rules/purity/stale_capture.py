@@ -31,7 +31,7 @@ from jaxlint.rules.base import Rule
 from jaxlint.rules.verdict import Verdict
 
 if TYPE_CHECKING:
-    from jaxlint.analysis.events import CaptureChanged
+    from jaxlint.analysis.machine.events import CaptureChanged
 
 RULE = Rule("JAX105", "stale-capture", "error", __doc__)
 

@@ -23,7 +23,7 @@ from jaxlint.rules.base import Rule
 from jaxlint.rules.verdict import Verdict
 
 if TYPE_CHECKING:
-    from jaxlint.analysis.events import DuplicateMeshAxis
+    from jaxlint.analysis.machine.events import DuplicateMeshAxis
 
 RULE = Rule("JAX702", "duplicate-mesh-axis", "error", __doc__)
 

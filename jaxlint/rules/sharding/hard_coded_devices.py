@@ -23,7 +23,7 @@ from jaxlint.rules.base import Rule
 from jaxlint.rules.verdict import Verdict
 
 if TYPE_CHECKING:
-    from jaxlint.analysis.events import DeviceCountAssumed
+    from jaxlint.analysis.machine.events import DeviceCountAssumed
 
 RULE = Rule("JAX705", "hard-coded-devices", "warning", __doc__, opt_in=True)
 

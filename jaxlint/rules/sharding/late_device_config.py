@@ -25,7 +25,7 @@ from jaxlint.rules.base import Rule
 from jaxlint.rules.verdict import Verdict
 
 if TYPE_CHECKING:
-    from jaxlint.analysis.events import DeviceConfigSet
+    from jaxlint.analysis.machine.events import DeviceConfigSet
 
 RULE = Rule("JAX704", "late-device-config", "error", __doc__)
 

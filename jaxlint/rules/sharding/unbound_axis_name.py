@@ -26,7 +26,7 @@ from jaxlint.rules.base import Rule
 from jaxlint.rules.verdict import Verdict
 
 if TYPE_CHECKING:
-    from jaxlint.analysis.events import AxisNameUsed
+    from jaxlint.analysis.machine.events import AxisNameUsed
 
 RULE = Rule("JAX703", "unbound-axis-name", "error", __doc__)
 

@@ -24,7 +24,7 @@ from jaxlint.rules.base import Rule
 from jaxlint.rules.verdict import Verdict
 
 if TYPE_CHECKING:
-    from jaxlint.analysis.events import UnknownMeshAxis
+    from jaxlint.analysis.machine.events import UnknownMeshAxis
 
 RULE = Rule("JAX701", "unknown-mesh-axis", "error", __doc__)
 

@@ -17,7 +17,7 @@ Exclude generated code, or split the function. If ordinary code is reported, tha
 
 from __future__ import annotations
 
-from jaxlint.analysis.events import BudgetExhausted, InternalError
+from jaxlint.analysis.machine.events import BudgetExhausted, InternalError
 from jaxlint.rules.base import Rule
 from jaxlint.rules.verdict import Verdict
 

@@ -30,8 +30,8 @@ from jaxlint.findings import Finding
 from jaxlint.rules.base import Rule
 
 if TYPE_CHECKING:
-    from jaxlint.project.source import SourceFile
     from jaxlint.project.suppressions import Suppression
+    from jaxlint.source.text import SourceFile
 
 RULE = Rule("JAX002", "unused-suppression", "warning", __doc__)
 

@@ -25,7 +25,7 @@ from jaxlint.rules.base import Rule
 from jaxlint.rules.verdict import Verdict, origin_places, why_traced
 
 if TYPE_CHECKING:
-    from jaxlint.analysis.events import ConcreteValueNeeded
+    from jaxlint.analysis.machine.events import ConcreteValueNeeded
 
 RULE = Rule("JAX306", "host-index-by-tracer", "error", __doc__)
 

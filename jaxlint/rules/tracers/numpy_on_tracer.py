@@ -26,7 +26,7 @@ from jaxlint.rules.base import Rule
 from jaxlint.rules.verdict import Verdict, origin_places, why_traced
 
 if TYPE_CHECKING:
-    from jaxlint.analysis.events import ConcreteValueNeeded
+    from jaxlint.analysis.machine.events import ConcreteValueNeeded
 
 RULE = Rule("JAX303", "numpy-on-tracer", "error", __doc__)
 

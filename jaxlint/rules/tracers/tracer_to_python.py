@@ -23,7 +23,7 @@ from jaxlint.rules.base import Rule
 from jaxlint.rules.verdict import Verdict, or_keep_static, origin_places, why_traced
 
 if TYPE_CHECKING:
-    from jaxlint.analysis.events import ConcreteValueNeeded
+    from jaxlint.analysis.machine.events import ConcreteValueNeeded
 
 RULE = Rule("JAX302", "tracer-to-python", "error", __doc__)
 

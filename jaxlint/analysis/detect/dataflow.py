@@ -1,0 +1,124 @@
+"""Where the results of calls go within one function, as far as its variables' names show."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from jaxlint.analysis.detect.liveness import reads_after
+from jaxlint.analysis.values.sites import Site, last_name, root_name
+from jaxlint.analysis.values.syntax import SCOPES, names_in, once_for_each_node, path_to, targets_of
+
+_FIRST, _SECOND = 1, 2
+_BOTH = _FIRST | _SECOND
+
+
+class _Step(NamedTuple):
+    """A simple statement, or the header of a compound one."""
+
+    statement: ast.stmt
+    reads: frozenset[str]
+    # The variables that may come to hold what it computes, each with whether its old value is surely gone.
+    writes: list[tuple[str, bool]]
+    prints: bool
+
+
+def are_separate(first: ast.AST, second: ast.AST, scope: ast.AST, modules: Collection[str]) -> bool:
+    """Whether the result of `first` is put to use, and nothing is computed from both it and that of `second`.
+
+    So it is with two examples in a notebook that each make up their input. `modules` hold no results.
+    """
+    one, other = (_statement_around(call, scope) for call in (first, second))
+    holds: dict[str, int] = {}
+    is_first_read, shown = False, 0
+    for statement, reads, writes, prints in _steps_of(scope):
+        sources = 0
+        for name in reads:
+            sources |= holds.get(name, 0)
+        is_first_read = is_first_read or bool(sources & _FIRST)
+        sources |= _FIRST * (statement is one) | _SECOND * (statement is other)
+        shown |= sources if prints else 0
+        if _BOTH in (sources, shown):
+            return False
+        for name, replaces in writes:
+            if name not in modules:
+                holds[name] = sources if replaces else sources | holds.get(name, 0)
+                if holds[name] == _BOTH:
+                    return False
+    return is_first_read
+
+
+def _statement_around(node: ast.AST, scope: ast.AST) -> ast.AST | None:
+    return next((part for part in reversed(path_to(node, scope)) if isinstance(part, ast.stmt)), None)
+
+
+@once_for_each_node
+def _steps_of(scope: ast.AST) -> list[_Step]:
+    body = getattr(scope, "body", None)
+    return list(_steps(body, False)) if isinstance(body, list) else []
+
+
+def _steps(body: list[ast.stmt], is_nested: bool) -> Iterator[_Step]:
+    """In order. An outermost loop comes twice, so that one pass meets the next."""
+    for statement in body:
+        names = (node for node in _own_nodes(statement) if isinstance(node, ast.Name))
+        reads = frozenset(node.id for node in names if isinstance(node.ctx, ast.Load))
+        writes = [(name, replaces and not is_nested) for name, replaces in _written(statement)]
+        steps = [_Step(statement, reads, writes, _prints_variables(statement))]
+        if not isinstance(statement, SCOPES):
+            for owner in (statement, *getattr(statement, "handlers", ()), *getattr(statement, "cases", ())):
+                for field in ("body", "orelse", "finalbody"):
+                    steps += _steps(getattr(owner, field, []), True)
+        yield from steps * 2 if isinstance(statement, ast.For | ast.While) and not is_nested else steps
+
+
+def _own_nodes(statement: ast.stmt) -> Iterator[ast.AST]:
+    """Of a compound statement, only the header. A definition reads all that its body names."""
+    for child in ast.iter_child_nodes(statement):
+        if isinstance(statement, SCOPES) or isinstance(child, ast.expr | ast.withitem):
+            yield from ast.walk(child)
+
+
+def _written(statement: ast.stmt) -> Iterator[tuple[str, bool]]:
+    if isinstance(statement, ast.FunctionDef | ast.ClassDef):
+        yield statement.name, True
+    elif isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call):
+        if isinstance(statement.value.func, ast.Attribute) and (owner := root_name(statement.value.func)):
+            yield owner, False
+    for target in targets_of(statement):
+        if name := root_name(target):
+            yield name, isinstance(target, ast.Name) and not isinstance(statement, ast.AugAssign)
+
+
+def _prints_variables(statement: ast.stmt) -> bool:
+    call = statement.value if isinstance(statement, ast.Expr) else None
+    return (
+        isinstance(call, ast.Call)
+        and last_name(call) == "print"
+        and any(isinstance(part, ast.Name) for part in call.args)
+    )
+
+
+def assigned_from(call: ast.AST, scope: ast.AST) -> set[str]:
+    """The variables that the statement around `call` assigns."""
+    statements = [node for node in path_to(call, scope) if isinstance(node, ast.Assign)]
+    return {name for statement in statements for target in statement.targets for name in names_in(target)}
+
+
+def is_added(call: Site) -> bool:
+    """Whether a result, perhaps scaled, is added to something, as noise is."""
+    return _is_added(path_to(call.node, call.source.tree), copies=2)
+
+
+def _is_added(lineage: list[ast.AST], copies: int) -> bool:
+    for depth in range(len(lineage) - 2, 0, -1):
+        node = lineage[depth]
+        if isinstance(node, ast.BinOp | ast.AugAssign) and isinstance(node.op, ast.Add | ast.Sub):
+            return True
+        if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name) and copies:
+            reads = reads_after(node.targets[0].id, lineage[: depth + 1])
+            return any(_is_added(read, copies - 1) for read in reads or ())
+        if not (isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult | ast.Div)):
+            break
+    return False

@@ -1,0 +1,1 @@
+"""When a PRNG key has been used more than once."""

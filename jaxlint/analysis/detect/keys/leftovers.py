@@ -1,0 +1,107 @@
+"""What can be said of a function once it has run with no caller in sight."""
+
+from __future__ import annotations
+
+import ast
+
+from jaxlint.analysis.detect import conventions
+from jaxlint.analysis.detect.keys.ledger import uses_in
+from jaxlint.analysis.detect.keys.reuse import not_advanced
+from jaxlint.analysis.detect.keys.uses import Use
+from jaxlint.analysis.machine.frame import Frame
+from jaxlint.analysis.values.base import Data, Tuple, Value
+from jaxlint.analysis.values.cells import Cell
+from jaxlint.analysis.values.classes import Instance
+from jaxlint.analysis.values.modules import Definition
+from jaxlint.analysis.values.sites import last_name, root_name
+
+
+def check_keys_left(frame: Frame, receiver: Value | None, reassigned: frozenset[str] | None) -> None:
+    """Report consumed keys that the next call will get: returned ones, and those kept on `self`."""
+    assert frame.definition is not None
+    name = frame.definition.name
+    for cell, use in uses_in(frame.ledger):
+        if not use.proven or use.how in ("fold", "init") or not use.matters:
+            continue
+        if (
+            isinstance(receiver, Instance)
+            and reassigned is not None
+            and not conventions.RUNS_ONCE.matches(name)
+        ):
+            attribute = _attribute_of(use, frame)
+            if attribute and attribute not in reassigned and _is_fixed(attribute, cell, receiver, frame):
+                frame.emit(not_advanced(use.site, use, "attribute", may_be_meant=True))
+        if use.how in ("draw", "split") and not use.guards and len(frame.exits) == 1:
+            value, _, node = frame.exits[0]
+            items = value.items if isinstance(value, Tuple) else ()
+            is_returned = any(getattr(item, "cell", None) is cell for item in items)
+            if (is_returned or _owner_is_returned(use, node, frame)) and not _is_forward_rule(
+                frame.definition
+            ):
+                frame.emit(not_advanced(frame.site(node), use, "returned", may_be_meant=True))
+
+
+def _is_forward_rule(definition: Definition) -> bool:
+    """The forward rule of a custom derivative keeps its key for the backward one."""
+    if any(last_name(decorator) == "def_fwd" for decorator in getattr(definition.node, "decorator_list", ())):
+        return True
+    calls = (node for node in ast.walk(definition.module.source.tree) if isinstance(node, ast.Call))
+    rules = (call.args[0] if call.args else call for call in calls if last_name(call) == "defvjp")
+    return any(last_name(rule) in (definition.name, "defvjp") for rule in rules)
+
+
+def _owner_is_returned(use: Use, exit_node: ast.AST, frame: Frame) -> bool:
+    """Whether a step uses `state.key`, and returns `state` just as it got it."""
+    key, result = use.argument, getattr(exit_node, "value", None)
+    if (
+        not isinstance(key, ast.Attribute)
+        or not isinstance(key.value, ast.Name)
+        or not isinstance(result, ast.Tuple)
+    ):
+        return False
+    owner = key.value.id
+    assert frame.definition is not None
+    is_receiver = frame.scope.parent is not None and frame.scope.parent.is_class and _attribute_of(use, frame)
+    if is_receiver or not any(isinstance(item, ast.Name) and item.id == owner for item in result.elts):
+        return False
+    names = (node for node in ast.walk(frame.definition.node) if isinstance(node, ast.Name | ast.Attribute))
+    return not any(isinstance(node.ctx, ast.Store) and root_name(node) == owner for node in names)
+
+
+def _attribute_of(use: Use, frame: Frame) -> str | None:
+    """The `key` of a use of `self.key`."""
+    argument, definition = use.argument, frame.definition
+    if (
+        isinstance(argument, ast.Attribute)
+        and isinstance(argument.value, ast.Name)
+        and definition is not None
+    ):
+        if definition.positional and argument.value.id == definition.positional[0].arg:
+            return argument.attr
+    return None
+
+
+def _is_fixed(attribute: str, key: Cell, receiver: Instance, frame: Frame) -> bool:
+    """Whether the attribute itself holds the key, as a property would not, and nothing else replaces it."""
+    held = receiver.cell.slots.get(attribute)
+    # A record with a key among its fields is made for one job, and is not a stream of keys.
+    style = receiver.cls.style
+    if not isinstance(held, Data) or held.cell is not key or (style.has_fields and not style.traced_methods):
+        return False
+    return not _set_from_outside(attribute, receiver, frame)
+
+
+def _set_from_outside(attribute: str, receiver: Instance, frame: Frame) -> bool:
+    cls = receiver.cls
+    for node in ast.walk(frame.source.tree):
+        if isinstance(node, ast.Constant) and node.value == attribute:
+            return True
+        if isinstance(node, ast.Call) and frame.module.member_name(node) in ("replace", "_replace", "clone"):
+            if any(keyword.arg == attribute for keyword in node.keywords):
+                return True
+    # A linen module that another one builds is made anew, with its fields, in each forward pass.
+    others = (
+        node for node in frame.source.tree.body if isinstance(node, ast.ClassDef) and node is not cls.node
+    )
+    names = (inner for node in others for inner in ast.walk(node) if isinstance(inner, ast.Name))
+    return bool(cls.style.traced_methods) and any(name.id == cls.node.name for name in names)

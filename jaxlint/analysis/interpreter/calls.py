@@ -1,0 +1,145 @@
+"""Call expressions, and what calling each kind of value does."""
+
+from __future__ import annotations
+
+import ast
+from functools import partial
+
+from jaxlint.analysis.detect.unresolved import unresolved
+from jaxlint.analysis.interpreter.attributes import attribute
+from jaxlint.analysis.interpreter.construction import construct
+from jaxlint.analysis.interpreter.dispatch import EXPRESSIONS, evaluate, expression
+from jaxlint.analysis.libraries.jax.arrays import array_method
+from jaxlint.analysis.libraries.jax.transforms import is_configured_transform, jit
+from jaxlint.analysis.libraries.registry import member_of, methods_of, model_for
+from jaxlint.analysis.machine.call import Call
+from jaxlint.analysis.machine.containers import entries_of
+from jaxlint.analysis.machine.frame import Frame
+from jaxlint.analysis.machine.instances import class_member
+from jaxlint.analysis.machine.iteration import iterate
+from jaxlint.analysis.machine.joins import any_item, either
+from jaxlint.analysis.values.base import (
+    UNKNOWN,
+    Choice,
+    Data,
+    Dict,
+    External,
+    Function,
+    Opaque,
+    Partial,
+    Tuple,
+    Value,
+    is_none,
+    present,
+)
+from jaxlint.analysis.values.classes import Class, Instance
+
+
+@expression(ast.Call)
+def _call(node: ast.Call, frame: Frame) -> Value:
+    function = node.func
+    if type(function) is not ast.Attribute:
+        callee = EXPRESSIONS[type(function)](function, frame)
+        return call_value(callee, _arguments(node, frame))
+    receiver = EXPRESSIONS[type(function.value)](function.value, frame)
+    if type(receiver) is External:
+        return call_value(member_of(receiver.name, function.attr), _arguments(node, frame))
+    receiver = present(receiver)
+    call = _arguments(node, frame)
+    call.written.append((receiver, function.value))
+    if isinstance(receiver, Data):
+        result = array_method(receiver, function.attr, call)
+        if result is not None:
+            return result
+    return call_value(attribute(receiver, function.attr, frame, function), call)
+
+
+def _arguments(node: ast.Call, frame: Frame) -> Call:
+    args: list[Value] = []
+    keywords: dict[str, Value] = {}
+    written: list[tuple[Value, ast.expr]] = []
+    call = Call(frame, node, args, keywords, written)
+    for argument in node.args:
+        if type(argument) is ast.Starred:
+            sequence = iterate(evaluate(argument.value, frame), frame)
+        else:
+            value = EXPRESSIONS[type(argument)](argument, frame)
+            written.append((value, argument))
+            if call.more is None:
+                args.append(value)
+                continue
+            sequence = Tuple((value,))
+        if call.more is None:
+            args += sequence.items
+            call.more = sequence.rest
+        else:
+            call.more = any_item(Tuple((call.more, *sequence.items), sequence.rest), frame.heap)
+    for keyword in node.keywords:
+        value = EXPRESSIONS[type(keyword.value)](keyword.value, frame)
+        if keyword.arg is not None:
+            keywords[keyword.arg] = value
+            written.append((value, keyword.value))
+        elif isinstance(value, Dict):
+            entries = entries_of(value, frame.heap)
+            keywords.update((key, entry) for key, entry in entries.known.items() if isinstance(key, str))
+            call.more_keywords = call.more_keywords or entries.rest
+        else:
+            call.more_keywords = UNKNOWN
+    return call
+
+
+def call_value(callee: Value, call: Call) -> Value:
+    interpreter = call.frame.run.interpreter
+    if interpreter.options.transforms and is_configured_transform(callee, interpreter.options):
+        call.name = call.callee_text
+        return jit(call)
+    if type(callee) is External:
+        model = model_for(callee.name)
+        call.name = callee.name
+        return unresolved(call) if model is None else model(call)
+    if type(callee) is Function:
+        definition, module = callee.definition, call.frame.module
+        # Running a test shows how the code under test takes its arguments, so that code is not followed.
+        if (definition.is_placeholder and callee.scope.is_class) or (
+            module.is_test and definition.module is not module
+        ):
+            return unresolved(call)
+        return interpreter.call_function(callee, call)
+    if isinstance(callee, Partial):
+        return call_value(callee.function, _with_bound_arguments(callee, call))
+    if isinstance(callee, Opaque):
+        call.name = f"{methods_of(callee.tag)}.__call__"
+        model = model_for(call.name)
+        return unresolved(call) if model is None else model(call.passing((callee, *call.args)))
+    if isinstance(callee, Class):
+        return construct(callee, call)
+    if isinstance(callee, Instance):
+        method = class_member(callee.cls, "__call__", call.frame.heap)
+        return unresolved(call) if method is None else call_value(method, call.passing((callee, *call.args)))
+    if isinstance(callee, Choice):
+        options = [option for option in callee.options if not is_none(option)]
+        if len(options) == 1:
+            return call_value(options[0], call)
+        return either(call.frame, [partial(_call_option, option, call) for option in options]) or UNKNOWN
+    return unresolved(call)
+
+
+def _with_bound_arguments(callee: Partial, call: Call) -> Call:
+    bound, keywords = callee.args, callee.keywords
+    inner = call.passing(
+        (*bound.items, *call.args), {**keywords.known, **call.keywords} if keywords else None
+    )
+    if bound.rest is not None:
+        inner.args, inner.more = bound.items, UNKNOWN
+    if keywords and keywords.rest is not None:
+        inner.more_keywords = UNKNOWN
+    return inner
+
+
+def _call_option(option: Value, call: Call) -> Value:
+    sightings = len(call.frame.sightings)
+    result = call_value(option, call)
+    if isinstance(option, External):
+        # `numpy` or `jax.numpy`, say: the choice was probably made to suit the arguments.
+        call.frame.mute(sightings)
+    return result

@@ -1,0 +1,98 @@
+"""Calling a first-party class."""
+
+from __future__ import annotations
+
+from jaxlint.analysis.detect.demands import require_concrete
+from jaxlint.analysis.machine.call import Call
+from jaxlint.analysis.machine.heap import Heap
+from jaxlint.analysis.machine.instances import class_member
+from jaxlint.analysis.machine.joins import generalised
+from jaxlint.analysis.values.base import (
+    FALSE,
+    HOST,
+    TRUE,
+    UNKNOWN,
+    Const,
+    Data,
+    Opaque,
+    Tuple,
+    Value,
+    named,
+)
+from jaxlint.analysis.values.cells import Cell
+from jaxlint.analysis.values.classes import UNDER_CONSTRUCTION, Class, Instance
+from jaxlint.analysis.values.hints import refined
+
+
+def construct(cls: Class, call: Call) -> Value:
+    heap = call.frame.heap
+    if class_member(cls, "__new__", heap) is not None:
+        return UNKNOWN
+    if cls.is_enumeration:
+        for value in call.args:
+            require_concrete(
+                value, "python", f"`{cls.node.name}()`", call.frame, call.node, call.expression(value)
+            )
+        return HOST
+    instance = Instance(cls, Cell())
+    initialise(instance, call)
+    return instance
+
+
+def initialise(instance: Instance, call: Call) -> None:
+    cls, heap = instance.cls, call.frame.heap
+    if cls.style.frozen:
+        instance.cell.slots[UNDER_CONSTRUCTION] = TRUE
+    initialiser = class_member(cls, "__init__", heap)
+    if initialiser is not None:
+        inner = call.passing((instance, *call.args))
+        if call.trace is None and cls.scope.module is not call.frame.module:
+            inner.args = [instance, *(_as_setting(value) for value in call.args)]
+            inner.keywords = {name: _as_setting(value) for name, value in call.keywords.items()}
+        inner.to(initialiser)
+    elif cls.style.has_fields:
+        _set_fields(instance, call)
+        finisher = class_member(cls, "__post_init__", heap)
+        if finisher is not None:
+            call.invoke(finisher, instance)
+    if cls.style.frozen:
+        heap.write(instance.cell, UNDER_CONSTRUCTION, FALSE)
+        # Equinox runs this on every new module.
+        if (validator := class_member(cls, "__check_init__", heap)) is not None:
+            call.invoke(validator, instance)
+
+
+def _as_setting(value: Value) -> Value:
+    """An argument to an imported class, without the sizes and labels in which most of its uses differ."""
+    if isinstance(value, Const):
+        return value if value.value is None or isinstance(value.value, bool) else generalised(value)
+    if isinstance(value, Tuple) and all(
+        isinstance(item, Const | Data) and not _is_array(item) for item in value.items
+    ):
+        return UNKNOWN
+    return UNKNOWN if isinstance(value, Data) and value.kind == "host" else value
+
+
+def _is_array(value: Value) -> bool:
+    return isinstance(value, Data) and value.kind not in ("unknown", "host")
+
+
+def _set_fields(instance: Instance, call: Call) -> None:
+    cls, frame = instance.cls, call.frame
+    fields = [field for field in cls.fields.values() if field.in_constructor]
+    for position, field in enumerate(fields):
+        # A base class that is out of sight may have fields that come first.
+        value = call.get(None if cls.style.has_hidden_fields else position, field.name)
+        if value is None and call.is_complete and not (cls.style.has_hidden_fields and call.args):
+            value = _default(cls, field.name, frame.heap)
+        if isinstance(value, Data) and value.kind == "unknown":
+            value = refined(value, frame.run.interpreter.hint(field.annotation, field.module, frame))
+        if value is not None:
+            instance.cell.slots[field.name] = named(value)
+
+
+def _default(cls: Class, name: str, heap: Heap) -> Value | None:
+    member = class_member(cls, name, heap)
+    if isinstance(member, Opaque) and member.tag == "field":
+        return member.parts[0] if member.parts else None
+    return member

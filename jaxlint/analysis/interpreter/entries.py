@@ -1,0 +1,274 @@
+"""Entry points: every function, method and transform of a file is run once with unknown arguments."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterable
+from fnmatch import fnmatchcase
+
+from jaxlint.analysis.detect import conventions
+from jaxlint.analysis.detect.keys.leftovers import check_keys_left
+from jaxlint.analysis.detect.programs import starting_function
+from jaxlint.analysis.detect.transforming import Tracing
+from jaxlint.analysis.interpreter.core import STEPS, Interpreter
+from jaxlint.analysis.interpreter.failures import stopped_by
+from jaxlint.analysis.interpreter.functions import bind_parameters, run_body
+from jaxlint.analysis.interpreter.probes import needs_probe, probe, site_of
+from jaxlint.analysis.interpreter.receivers import CONSTRUCTORS, Receiver, typical_receiver
+from jaxlint.analysis.machine.call import Call
+from jaxlint.analysis.machine.callables import parameters_of
+from jaxlint.analysis.machine.events import BudgetExhausted
+from jaxlint.analysis.machine.frame import BudgetError, Cost, Frame, Note, Sighting
+from jaxlint.analysis.values.base import (
+    FALSE,
+    TRUE,
+    UNKNOWN,
+    Function,
+    Opaque,
+    Partial,
+    Tuple,
+    Value,
+    Wrapper,
+)
+from jaxlint.analysis.values.cells import Cell, Scope
+from jaxlint.analysis.values.classes import SET_UP, UNDER_CONSTRUCTION, Class, Instance
+from jaxlint.analysis.values.modules import Definition, Module
+from jaxlint.analysis.values.sites import Node, Site, last_name
+from jaxlint.analysis.values.syntax import SCOPES, statements_in
+from jaxlint.analysis.values.tracing import TRACED_BY_SETTING
+
+_DEEPEST_NESTING = 6
+_STEPS_PER_FILE = 3 * STEPS + 1
+
+
+class Entries:
+    """Runs the entry points of one module, and collects what they lead to."""
+
+    def __init__(
+        self,
+        interpreter: Interpreter,
+        module: Module,
+        observed: Callable[[Frame, Node, Value], None] | None = None,
+    ) -> None:
+        self._interpreter = interpreter
+        self._module = module
+        self._observed = observed
+        self._covered = 0
+        self._steps_left = _STEPS_PER_FILE
+        self._reassigned: frozenset[str] | None = None
+        self.sightings: list[Sighting] = []
+        self._charged: dict[Cost, None] = {}
+        self._start = starting_function(module)
+        # The notes that reached the start of the program, and so have no caller left to settle them.
+        self.notes: list[Note] = []
+
+    def run(self, created: Iterable[Value]) -> None:
+        # Callers mostly stand below what they call, and may cover it.
+        for value in reversed(list(created)):
+            self._run = run = self._interpreter.start()
+            run.observed, run.charged = self._observed, self._charged
+            try:
+                self._enter(value, 0)
+            finally:
+                self._interpreter.finish(run)
+
+    def _enter(self, value: Value, nesting: int) -> None:
+        if isinstance(value, Function):
+            self._enter_function(value, (), nesting)
+        elif isinstance(value, Class):
+            self._enter_class(value, nesting)
+        elif isinstance(value, Opaque):
+            # A decorated function has the parameters that are written under its decorators.
+            callee, written = value.parts if value.tag == "decorated" else (value, value)
+            if needs_probe(callee):
+                self._probe(callee, written, ())
+
+    def _guarded(self, site: Site, action: Callable[[Frame], None], frame: Frame) -> None:
+        """Run `action` within a budget, keep what it saw and undo what it wrote."""
+        run = self._run
+        state, paid_for = run.checkpoint(), len(run.charged)
+        mark = run.heap.mark()
+        outer_steps, run.steps_left = run.steps_left, min(STEPS, self._steps_left)
+        if self._steps_left <= 0:
+            return
+        allowed = run.steps_left
+        try:
+            action(frame)
+        except Exception as error:
+            event = stopped_by(error, site)
+            if isinstance(error, BudgetError) and allowed == self._steps_left:
+                event = BudgetExhausted(
+                    site, "the file takes too many steps, so the rest of it is skipped too"
+                )
+            self.sightings.append(Sighting(event))
+            # How far it got depends on what was cached, so none of it counts as paid for.
+            while len(run.charged) > paid_for:
+                run.charged.popitem()
+        run.restore(state)
+        self._steps_left -= allowed - max(run.steps_left, 0)
+        run.steps_left = outer_steps
+        self.sightings += frame.sightings.values()
+        self._covered |= frame.covered
+        run.heap.undo(mark)
+
+    def _outer_frame(self) -> Frame:
+        return Frame(self._run, Scope(self._module, self._module.scope))
+
+    def _probe(
+        self, callee: Value, written: Value, receiver: tuple[Value, ...], at: Node | None = None
+    ) -> None:
+        """Call a transformed function as an unseen caller would. `written` gives the parameters."""
+        parameters = parameters_of(Partial(written, Tuple(receiver)), self._run.heap)
+        if parameters is None:
+            return
+        sites = (site_of(callee), parameters.definition.site)
+        node = at or next((site.node for site in sites if site and site.source is self._module.source), None)
+        if node is not None:
+            site, frame = Site(self._module.source, node), self._outer_frame()
+            self._guarded(site, lambda frame: probe(callee, parameters, receiver, frame, node), frame)
+
+    def _enter_function(
+        self, function: Function, receiver: tuple[Value, ...], nesting: int, traced_by: str | None = None
+    ) -> None:
+        definition, run = function.definition, self._run
+        is_configured = self._is_configured(definition, receiver)
+        is_program = definition.node is self._start
+        if definition.bit & self._covered and not (traced_by or is_configured):
+            return
+        call = Call(self._outer_frame(), definition.node, receiver, {})
+        call.more = call.more_keywords = UNKNOWN
+        frame = Frame(run, bind_parameters(function, call), definition)
+
+        def run_it(frame: Frame) -> None:
+            outer_stack = run.stack
+            run.stack |= self._interpreter.summaries.bit(function)
+            if traced_by is None and not is_configured:
+                result = run_body(function, frame)
+            else:
+                name = TRACED_BY_SETTING if is_configured or traced_by is None else traced_by
+                with Tracing(call, name, "contract", definition.site, function, axes=None) as tracing:
+                    for parameter in (*definition.positional[len(receiver) :], *definition.keyword_only):
+                        frame.variables[parameter.arg] = tracing.argument(
+                            UNKNOWN, parameter.arg, filtered=True
+                        )
+                    result = run_body(function, frame)
+            run.stack = outer_stack
+            check_keys_left(frame, receiver[0] if receiver else None, self._reassigned)
+            if is_program:
+                self.notes += frame.notes.values()
+            if nesting < _DEEPEST_NESTING:
+                self._enter_nested(frame, result, nesting + 1)
+
+        self._guarded(definition.site, run_it, frame)
+
+    def _enter_nested(self, frame: Frame, result: Value | None, nesting: int) -> None:
+        made = list(frame.created)
+        # A project's own wrapper may have made a transform for this function.
+        held = (result, *frame.variables.values())
+        made += [value for value in held if isinstance(value, Wrapper) and value.cell and value not in made]
+        for value in {getattr(value, "definition", value): value for value in made}.values():
+            if not (isinstance(value, Function) and value.definition.bit & frame.reached):
+                self._enter(value, nesting)
+
+    def _is_configured(self, definition: Definition, receiver: tuple[Value, ...]) -> bool:
+        patterns = self._interpreter.options.traced_functions
+        if not patterns:
+            return False
+        owner = [value.cls.node.name for value in receiver if isinstance(value, Instance)]
+        name = ".".join([self._module.name, *owner, definition.name])
+        return any(fnmatchcase(name, pattern) for pattern in patterns)
+
+    def _enter_class(self, cls: Class, nesting: int) -> None:
+        methods = [node for node in cls.node.body if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)]
+        if not methods:
+            return
+        found: list[Receiver] = []
+        site = Site(self._module.source, cls.node)
+        builder = self._outer_frame()
+        self._guarded(site, lambda frame: found.append(typical_receiver(cls, frame)), builder)
+        if not found:
+            return
+        receiver, outer = found[0], self._reassigned
+        # Methods that others call come last, since their callers may cover them.
+        helpers = _attributes_called(methods) if len(methods) > 1 else set()
+        for node in sorted(methods, key=lambda node: node.name in helpers):
+            if node.name == "__init__" and not _has_nested_code(node):
+                # It has just run, to build the receiver.
+                continue
+            self._reassigned = None if node.name in CONSTRUCTORS else receiver.reassigned
+            self._enter_method(cls, node, receiver, builder.reached, nesting)
+        self._reassigned = outer
+        for member in receiver.inherited_transforms():
+            self._probe(member, member, (receiver.instance,), cls.node)
+        for value in list(receiver.instance.cell.slots.values()):
+            if isinstance(value, Wrapper):
+                made = site_of(value)
+                self._probe(value, value, (), made.node if made and made.source is site.source else cls.node)
+
+    def _enter_method(
+        self,
+        cls: Class,
+        node: ast.FunctionDef | ast.AsyncFunctionDef,
+        typical: Receiver,
+        building: int,
+        nesting: int,
+    ) -> None:
+        definition = self._module.definition(node)
+        count = len(node.args.defaults) + len(node.args.kw_defaults)
+        function = Function(definition, cls.scope, Tuple((UNKNOWN,) * count))
+        decorators = [self._module.member_name(decorator) for decorator in node.decorator_list]
+        instance, heap = typical.instance, self._run.heap
+        mark = heap.mark()
+        if node.name == "__init__":
+            instance = Instance(cls, Cell(), exact=False)
+        is_forward = node.name in cls.style.traced_methods or "compact" in decorators
+        if node.name == "setup" and is_forward:
+            heap.write(instance.cell, SET_UP, FALSE)
+        elif cls.style.frozen and not is_forward:
+            # A constructor may call it, and so may one of a subclass.
+            helps = (
+                definition.bit & building
+                or conventions.is_private(node.name)
+                or bool(cls.style.traced_methods)
+            )
+            if node.name in CONSTRUCTORS or (helps and node.name != "__call__"):
+                heap.write(instance.cell, UNDER_CONSTRUCTION, TRUE)
+        receiver: tuple[Value, ...] = (instance,)
+        if "staticmethod" in decorators or "classmethod" in decorators or node.name == "__new__":
+            receiver = () if "staticmethod" in decorators else (UNKNOWN,)
+        elif not definition.positional or self._is_plain_function(definition, cls):
+            receiver = ()
+        self._enter_function(function, receiver, nesting, cls.style.label if is_forward else None)
+        member = cls.scope.slots.get(node.name)
+        if isinstance(member, Opaque) and member.tag in ("staticmethod", "classmethod"):
+            member = member.parts[0]
+        if isinstance(member, Wrapper) or (
+            isinstance(member, Function) and member.definition is not definition
+        ):
+            self._probe(member, function, receiver, node)
+        heap.undo(mark)
+
+    def _is_plain_function(self, method: Definition, cls: Class) -> bool:
+        """Whether a method is called on its class, with a first argument of its own."""
+        annotation = method.positional[0].annotation
+        if annotation is not None and self._module.member_name(annotation) not in ("Self", cls.node.name, ""):
+            return True
+        # The test of the text only saves a walk of the tree.
+        if method.name in CONSTRUCTORS or f"{cls.node.name}.{method.name}" not in self._module.source.text:
+            return False
+        reads = (node for node in ast.walk(self._module.source.tree) if isinstance(node, ast.Attribute))
+        return any(node.attr == method.name and last_name(node.value) == cls.node.name for node in reads)
+
+
+def _attributes_called(methods: list[ast.FunctionDef | ast.AsyncFunctionDef]) -> set[str]:
+    """The names in statements such as `self.helper(x)`, `y = self.helper(x)` and `return self.helper(x)`."""
+    values = (getattr(node, "value", None) for node in statements_in([*methods]))
+    return {
+        value.func.attr
+        for value in values
+        if isinstance(value, ast.Call) and isinstance(value.func, ast.Attribute)
+    }
+
+
+def _has_nested_code(function: ast.stmt) -> bool:
+    return any(isinstance(node, SCOPES) and node is not function for node in ast.walk(function))

@@ -1,0 +1,124 @@
+"""Binding a first-party function's parameters, and running its body."""
+
+from __future__ import annotations
+
+import ast
+
+from jaxlint.analysis.interpreter.dispatch import evaluate, execute
+from jaxlint.analysis.interpreter.statements import leave
+from jaxlint.analysis.machine.call import Call
+from jaxlint.analysis.machine.containers import new_dict
+from jaxlint.analysis.machine.frame import Frame
+from jaxlint.analysis.machine.iteration import iterator_over
+from jaxlint.analysis.machine.joins import join_all, merge
+from jaxlint.analysis.values import facts
+from jaxlint.analysis.values.base import (
+    NONE,
+    NUMBER,
+    TEXT,
+    UNKNOWN,
+    Const,
+    Data,
+    Entries,
+    Function,
+    Tuple,
+    Value,
+    named,
+)
+from jaxlint.analysis.values.cells import Scope
+from jaxlint.analysis.values.hints import VAGUE, refined
+
+_LONGEST_WORD = 24
+
+
+def coarse(value: Value) -> Value:
+    """`value` without the details that seldom matter to a callee, so that more calls share a summary."""
+    if type(value) is Const:
+        held = value.value
+        if type(held) is float:
+            return NUMBER
+        return TEXT if type(held) is str and len(held) > _LONGEST_WORD else value
+    if type(value) is Data:
+        if value.kind == "host":
+            return Data("host", value.origin, None, value.fact)
+        if type(value.fact) is facts.Shape:
+            return Data(value.kind, value.origin, value.cell)
+    return value
+
+
+def _for_other_module(value: Data) -> Data:
+    """An argument without what is merely assumed of it. It keeps its identity only if it may be a key."""
+    if value.origin is None and (value.kind in ("unknown", "maybe") or value.fact == facts.DECLARED):
+        return Data("unknown", None, value.cell)
+    return Data(value.kind, value.origin, None, value.fact) if value.kind in ("host", "numpy") else value
+
+
+def bind_parameters(function: Function, call: Call) -> Scope:
+    definition = function.definition
+    scope = Scope(definition.module, function.scope)
+    slots = scope.slots
+    args, keywords, defaults = call.args, call.keywords, function.defaults.items
+    required, complete = definition.required, call.more is None and call.more_keywords is None
+    for position, parameter in enumerate(definition.positional):
+        if position < len(args):
+            value = args[position]
+        elif parameter.arg in keywords:
+            value = keywords[parameter.arg]
+        elif position >= required:
+            value = defaults[position - required] if complete else UNKNOWN
+        else:
+            value = (call.more_keywords is None and call.more) or UNKNOWN
+        slots[parameter.arg] = value if value is UNKNOWN else coarse(value)
+    for position, parameter in enumerate(definition.keyword_only, len(definition.positional) - required):
+        default = defaults[position] if call.more_keywords is None else UNKNOWN
+        slots[parameter.arg] = coarse(keywords.get(parameter.arg, default))
+    if definition.module is not call.frame.module:
+        for name, value in slots.items():
+            if type(value) is Data and value.kind != "key":
+                slots[name] = _for_other_module(value)
+            elif type(value) is Const and type(value.value) is int:
+                slots[name] = NUMBER
+    arguments = definition.node.args
+    if arguments.kwarg is not None:
+        extra = {name: coarse(value) for name, value in keywords.items() if name not in slots}
+        slots[arguments.kwarg.arg] = new_dict(Entries(extra, call.more_keywords))
+    if arguments.vararg is not None:
+        surplus = Tuple(tuple(map(coarse, args[len(definition.positional) :])), call.more)
+        slots[arguments.vararg.arg] = named(surplus)
+    return scope
+
+
+def run_body(function: Function, frame: Frame) -> Value | None:
+    """Run a function whose parameters are bound. None if it never returns."""
+    definition, variables, run = function.definition, frame.variables, frame.run
+    for parameters in (definition.positional, definition.keyword_only):
+        for parameter in parameters:
+            value = variables[parameter.arg]
+            if parameter.annotation is not None and type(value) is Data and value.kind in VAGUE:
+                value = refined(value, run.interpreter.hint(parameter.annotation, frame.module, frame))
+            variables[parameter.arg] = value = named(value)
+            if run.observed is not None:
+                run.observed(frame, parameter, value)
+    node = definition.node
+    if isinstance(node, ast.Lambda):
+        run.spend(1)
+        return evaluate(node.body, frame)
+    frame.stops_at_yield = function.at_yield
+    if execute(node.body, frame):
+        leave(NONE, frame, node)
+    return _join_exits(frame, isinstance(node, ast.AsyncFunctionDef))
+
+
+def _join_exits(frame: Frame, is_async: bool) -> Value | None:
+    exits, heap = frame.exits, frame.heap
+    paths = [path for _, path, _ in exits if path is not None]
+    if paths:
+        heap.undo(frame.mark)
+        merge(paths, heap)
+    if frame.yielded is not None:
+        return iterator_over(Tuple((), frame.yielded))
+    if not exits:
+        heap.undo(frame.mark)
+        return None
+    result = exits[0].value if len(exits) == 1 else join_all([value for value, _, _ in exits], heap)
+    return UNKNOWN if is_async or result is None or result.weight > 256 else result

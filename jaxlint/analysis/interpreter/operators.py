@@ -1,0 +1,289 @@
+"""Arithmetic and comparisons."""
+
+from __future__ import annotations
+
+import ast
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from jaxlint.analysis.detect.demands import check_operand, origin_of, require_concrete, staged, truth_of
+from jaxlint.analysis.interpreter.dispatch import EXPRESSIONS, evaluate, expression
+from jaxlint.analysis.libraries.python.effects import check_interval
+from jaxlint.analysis.machine.call import Call
+from jaxlint.analysis.machine.containers import LONGEST, entries_of, items_of, new_list
+from jaxlint.analysis.machine.frame import Frame
+from jaxlint.analysis.machine.instances import class_member
+from jaxlint.analysis.machine.joins import any_item, concatenated, generalised
+from jaxlint.analysis.values import facts
+from jaxlint.analysis.values.base import (
+    FALSE,
+    HOST,
+    NUMBER,
+    NUMPY,
+    TEXT,
+    TRACEABLE,
+    TRUE,
+    UNKNOWN,
+    Const,
+    Container,
+    Data,
+    Dict,
+    External,
+    Function,
+    List,
+    Opaque,
+    Partial,
+    Tuple,
+    Value,
+    constant,
+    present,
+)
+from jaxlint.analysis.values.cells import PERMANENT
+from jaxlint.analysis.values.classes import Class, Instance
+from jaxlint.analysis.values.sites import Node
+from jaxlint.analysis.values.tracing import combine, live, without_gradient
+
+_FOLDED: dict[type, Callable[[Any, Any], Any]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.FloorDiv: operator.floordiv,
+    ast.Mod: operator.mod,
+    ast.Eq: operator.eq,
+    ast.NotEq: operator.ne,
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+}
+_METHODS: dict[type, str] = {
+    ast.Add: "__add__",
+    ast.Sub: "__sub__",
+    ast.Mult: "__mul__",
+    ast.Div: "__truediv__",
+    ast.MatMult: "__matmul__",
+}
+_LOGICAL = (ast.BitAnd, ast.BitOr, ast.BitXor)
+_NEVER_NONE = (Tuple, Container, Function, Partial, Opaque, Class, Instance)
+
+
+@expression(ast.BinOp)
+def _binary(node: ast.BinOp, frame: Frame) -> Value:
+    left = EXPRESSIONS[type(node.left)](node.left, frame)
+    right = EXPRESSIONS[type(node.right)](node.right, frame)
+    return binary(left, node.op, right, frame, node)
+
+
+def binary(left: Value, op: ast.operator, right: Value, frame: Frame, node: Node) -> Value:
+    if type(left) is not Data or type(right) is not Data:
+        left, right = present(left), present(right)
+        if isinstance(left, Const) and isinstance(right, Const):
+            folded = _folded(left.value, op, right.value)
+            if folded is not None:
+                return folded
+        if isinstance(left, Instance) and left.exact:
+            method = class_member(left.cls, _METHODS.get(type(op), ""), frame.heap)
+            return UNKNOWN if method is None else Call(frame, node, (left, right), {}).to(method)
+        if isinstance(left, Tuple | List) or isinstance(right, Tuple | List):
+            return _sequence_operation(left, op, right, frame, node)
+        left = generalised(left) if isinstance(left, Const) else left
+        right = generalised(right) if isinstance(right, Const) else right
+    if not isinstance(left, Data) or not isinstance(right, Data):
+        return UNKNOWN
+    if left.fact == facts.TEXT or right.fact == facts.TEXT:
+        return _text(left, right, frame)
+    masks = isinstance(op, _LOGICAL) and facts.MASK in (left.fact, right.fact)
+    if type(left.fact) is facts.Clock and type(right.fact) is facts.Clock:
+        check_interval(right.fact, left.fact, frame, node)
+    result = _arithmetic(left, right, frame, node, masks and left.fact == right.fact)
+    if type(op) is ast.MatMult and result.kind == "array" and result.fact is None and frame.run.trace is None:
+        frame.running = frame.site(node)
+    if result.origin is not None and type(op) is ast.FloorDiv:
+        return Data(result.kind, without_gradient(result.origin))
+    return result
+
+
+def _folded(left: Any, op: ast.AST, right: Any) -> Value | None:
+    function = _FOLDED.get(type(op))
+    if function is not None and type(left) is type(right) is int:
+        if right == 0 and isinstance(op, ast.FloorDiv | ast.Mod):
+            return NUMBER
+        result = function(left, right)
+        return Const(result) if abs(result) < 2**62 else NUMBER
+    return None
+
+
+def _text(left: Value, right: Value, frame: Frame) -> Value:
+    for side in (left, right):
+        origin = (
+            live(side.origin)
+            if isinstance(side, Data) and side.kind == "host"
+            else origin_of(side, frame.heap)
+        )
+        if origin is not None:
+            return Data("host", origin, None, facts.TEXT)
+    return TEXT if isinstance(left, Data) and left.fact == facts.TEXT else UNKNOWN
+
+
+def _arithmetic(left: Data, right: Data, frame: Frame, node: Node, is_mask: bool) -> Data:
+    one, other = left.kind, right.kind
+    if one in TRACEABLE or other in TRACEABLE:
+        origin = None
+        declared = True
+        for side in (left, right):
+            if side.fact is not None:
+                check_operand(side, frame, node)
+            if side.kind in TRACEABLE:
+                origin = combine(origin, live(side.origin))
+                declared = declared and side.fact == facts.DECLARED
+        if declared and origin is None:
+            return Data("array", None, None, facts.DECLARED)
+        return Data("array", staged(origin, frame, node), None, facts.MASK if is_mask else None)
+    if one == "host" and other == "host":
+        for fact in (left.fact, right.fact):
+            if isinstance(fact, facts.Clock):
+                return Data("host", None, None, fact._replace(running=None))
+        if facts.COUNTER in (left.fact, right.fact):
+            periodic = isinstance(node, ast.BinOp) and not isinstance(node.op, ast.Add | ast.Sub | ast.Mult)
+            return NUMBER if periodic or isinstance(node, ast.Compare) else Data("host", fact=facts.COUNTER)
+        return NUMBER if left.fact == right.fact == facts.NUMBER else HOST
+    if one in ("numpy", "host") and other in ("numpy", "host"):
+        return Data("numpy", fact=facts.MASK) if is_mask else NUMPY
+    origin = combine(live(left.origin), live(right.origin))
+    return UNKNOWN if origin is None else Data("partly" if "partly" in (one, other) else "maybe", origin)
+
+
+def _sequence_operation(left: Value, op: ast.operator, right: Value, frame: Frame, node: Node) -> Value:
+    heap = frame.heap
+    if isinstance(left, Const | Data) and isinstance(op, ast.Mod):
+        return _text(generalised(left) if isinstance(left, Const) else left, right, frame)
+    sequence, other = (left, right) if isinstance(left, Tuple | List) else (right, left)
+    assert isinstance(sequence, Tuple | List)
+    items = items_of(sequence, heap)
+    if isinstance(op, ast.Add) and isinstance(other, Tuple | List):
+        result = concatenated(items, items_of(other, heap), heap)
+    elif isinstance(op, ast.Add) and isinstance(other, Data) and other.kind == "host":
+        sizes = Tuple((), HOST)
+        result = concatenated(items, sizes, heap) if sequence is left else concatenated(sizes, items, heap)
+    elif isinstance(op, ast.Mult) and (
+        isinstance(other, Const) or (isinstance(other, Data) and other.kind == "host")
+    ):
+        count = constant(other, int)
+        if count is not None and items.rest is None and count * len(items.items) <= LONGEST:
+            result = Tuple(items.items * count)
+        else:
+            result = Tuple((), any_item(items, heap))
+    else:
+        if isinstance(op, ast.Mult) and isinstance(other, Data) and isinstance(node, ast.BinOp):
+            count_node = node.right if other is right else node.left
+            require_concrete(other, "size", "repeating a sequence", frame, node, count_node)
+        return UNKNOWN
+    return new_list(result) if isinstance(sequence, List) else result
+
+
+@expression(ast.UnaryOp)
+def _unary(node: ast.UnaryOp, frame: Frame) -> Value:
+    value = evaluate(node.operand, frame)
+    if isinstance(node.op, ast.Not):
+        truth = truth_of(value, "`not`", frame, node.operand)
+        if truth is None:
+            # The opposite of a predicate that is not understood is not understood either.
+            return UNKNOWN if isinstance(value, Data) and value.kind == "unknown" else HOST
+        return FALSE if truth else TRUE
+    if isinstance(value, Const):
+        negates = isinstance(node.op, ast.USub) and isinstance(value.value, int | float)
+        return Const(-value.value) if negates else NUMBER
+    value = present(value)
+    if not isinstance(value, Data):
+        return UNKNOWN
+    return _arithmetic(
+        value, NUMBER, frame, node, isinstance(node.op, ast.Invert) and value.fact == facts.MASK
+    )
+
+
+@expression(ast.Compare)
+def _compare(node: ast.Compare, frame: Frame) -> Value:
+    left = evaluate(node.left, frame)
+    result: Value = UNKNOWN
+    undecided = False
+    for index, (op, right_node) in enumerate(zip(node.ops, node.comparators, strict=True)):
+        if index:
+            truth = truth_of(result, "a chained comparison", frame, node)
+            if truth is False:
+                return FALSE
+            undecided = undecided or truth is None
+        right = evaluate(right_node, frame)
+        result = _compared(left, op, right, frame, node)
+        left = right
+    if len(node.ops) > 1 and isinstance(result, Data):
+        return HOST if result.kind == "host" else UNKNOWN
+    return HOST if undecided else result
+
+
+def _compared(left: Value, op: ast.cmpop, right: Value, frame: Frame, node: ast.Compare) -> Value:
+    if isinstance(op, ast.Is | ast.IsNot):
+        return _decided(_identical(left, right), isinstance(op, ast.Is))
+    if isinstance(op, ast.In | ast.NotIn):
+        return _decided(_contains(right, left, frame, node), isinstance(op, ast.In))
+    if isinstance(left, Const) and isinstance(right, Const):
+        try:
+            return _decided(bool(_FOLDED[type(op)](left.value, right.value)), True)
+        except TypeError:
+            return HOST
+    if any(type(side) is Const and side.value in (None, ...) for side in (left, right)):
+        return HOST
+    one, other = (generalised(side) if isinstance(side, Const) else present(side) for side in (left, right))
+    if not isinstance(one, Data) or not isinstance(other, Data) or facts.TEXT in (one.fact, other.fact):
+        return HOST if isinstance(op, ast.Eq | ast.NotEq) else UNKNOWN
+    result = _arithmetic(one, other, frame, node, True)
+    if result.origin is None:
+        return result
+    # Any two objects can be tested for equality, so a tree need not be an array.
+    kinds = {one.kind, other.kind}
+    if isinstance(op, ast.Eq | ast.NotEq) and "tree" in kinds and not kinds & {"array", "host"}:
+        return Data("maybe", result.origin)
+    return Data(result.kind, without_gradient(result.origin), None, result.fact)
+
+
+def _decided(truth: bool | None, positive: bool) -> Value:
+    return HOST if truth is None else TRUE if truth == positive else FALSE
+
+
+def _identical(left: Value, right: Value) -> bool | None:
+    if isinstance(left, Const) and isinstance(right, Const):
+        return bool(type(left.value) is type(right.value) and left.value == right.value)
+    if (
+        isinstance(left, External)
+        and isinstance(right, External)
+        and {left.name, right.name} <= {"numpy", "jax.numpy"}
+    ):
+        return left is right
+    if not isinstance(right, Const):
+        return None
+    if isinstance(left, _NEVER_NONE):
+        return False
+    if isinstance(left, Data) and left.kind in TRACEABLE and left.fact != facts.DECLARED:
+        # What a transform traces is taken to be there.
+        return False if left.kind != "tree" or live(left.origin) else None
+    return None
+
+
+def _contains(container: Value, item: Value, frame: Frame, node: ast.Compare) -> bool | None:
+    if isinstance(container, Dict):
+        entries = entries_of(container, frame.heap)
+        if not isinstance(item, Const):
+            return None
+        # An empty or module-level dict is often filled out of sight.
+        is_whole = entries.known and entries.rest is None and container.cell.serial != PERMANENT
+        return True if item.value in entries.known else False if is_whole else None
+    if not isinstance(container, Tuple | List):
+        return None
+    sequence = items_of(container, frame.heap)
+    options = [option.value for option in sequence.items if isinstance(option, Const)]
+    if isinstance(item, Const) and isinstance(container, Tuple | List) and options:
+        complete = sequence.rest is None and len(options) == len(sequence.items)
+        return True if item.value in options else False if complete else None
+    if isinstance(item, Data) and item.kind == "array" and any(isinstance(o, int | float) for o in options):
+        require_concrete(item, "branch", "`in`", frame, node, node.left)
+    return None

@@ -1,0 +1,57 @@
+"""The call that an unseen caller would make to a transformed function."""
+
+from __future__ import annotations
+
+import ast
+
+from jaxlint.analysis.libraries.jax.transforms import Staging
+from jaxlint.analysis.machine.call import Call
+from jaxlint.analysis.machine.callables import CALLED, Parameters
+from jaxlint.analysis.machine.frame import Frame
+from jaxlint.analysis.values.base import UNKNOWN, Data, Opaque, Value, Wrapper
+from jaxlint.analysis.values.sites import Node, Site
+
+# For an optional parameter: what is done without it may be meant for eager calls only.
+_GIVEN = Opaque("given")
+
+
+def needs_probe(value: Value) -> bool:
+    """Whether `value` can be followed, and is not a transform that has been called already."""
+    if isinstance(value, Wrapper):
+        return value.cell is None or value.cell.slots.get(CALLED) is None
+    return not isinstance(value, Data | Opaque)
+
+
+def site_of(callee: Value) -> Site | None:
+    """Where a transform was applied."""
+    detail = callee.detail if isinstance(callee, Wrapper) else None
+    parts = (detail, *detail) if isinstance(detail, tuple) else ()
+    return next((part for part in parts if isinstance(part, Site)), None)
+
+
+def probe(
+    callee: Value, parameters: Parameters, receiver: tuple[Value, ...], frame: Frame, node: Node
+) -> None:
+    """Pass unknown values for what is required or static, and leave other defaults as they are."""
+    staging = callee.detail if isinstance(callee, Wrapper) else None
+    static = staging.static.names if isinstance(staging, Staging) and staging.static else ()
+    arguments = parameters.definition.node.args
+    defaults = [*[None] * len(parameters.positional), *arguments.defaults][len(arguments.defaults) :]
+    every = zip(
+        (*parameters.positional, *arguments.kwonlyargs), (*defaults, *arguments.kw_defaults), strict=True
+    )
+    args = list(receiver)
+    keywords: dict[str, Value] = {}
+    for position, (parameter, default) in enumerate(every):
+        name = parameter.arg
+        if name in parameters.bound_keywords:
+            continue
+        if position < parameters.required and position == len(args) - len(receiver):
+            args.append(UNKNOWN)
+        elif default is None or name in static:
+            keywords[name] = UNKNOWN
+        elif isinstance(default, ast.Constant) and default.value is None:
+            keywords[name] = _GIVEN
+    call = Call(frame, node, args, keywords)
+    call.more = UNKNOWN if arguments.vararg else None
+    call.to(callee)

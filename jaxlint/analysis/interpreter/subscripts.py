@@ -1,0 +1,233 @@
+"""Reading and writing items."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Hashable
+from typing import Literal
+
+from jaxlint.analysis.detect.demands import require_concrete, require_untraced
+from jaxlint.analysis.interpreter.dispatch import EXPRESSIONS, expression
+from jaxlint.analysis.interpreter.idioms import calls_to, is_used_as_array
+from jaxlint.analysis.libraries.jax.arrays import MADE_WRITABLE
+from jaxlint.analysis.libraries.jax.indexing import index_array, index_host_array, index_update, may_be_ref
+from jaxlint.analysis.libraries.registry import MODELS, method_of
+from jaxlint.analysis.machine.call import Call
+from jaxlint.analysis.machine.callables import keep
+from jaxlint.analysis.machine.containers import CONTENTS, entries_of, items_of, new_list
+from jaxlint.analysis.machine.events import ArrayItemWritten
+from jaxlint.analysis.machine.frame import Frame
+from jaxlint.analysis.machine.instances import class_member, field_values
+from jaxlint.analysis.machine.iteration import item_at, part_of
+from jaxlint.analysis.machine.joins import any_entry, any_item, with_entry
+from jaxlint.analysis.values import facts
+from jaxlint.analysis.values.base import (
+    TEXT,
+    UNKNOWN,
+    Const,
+    Data,
+    Dict,
+    External,
+    List,
+    Opaque,
+    Tuple,
+    Value,
+    constant,
+    named,
+    present,
+)
+from jaxlint.analysis.values.cells import Cell
+from jaxlint.analysis.values.classes import Class, Instance
+from jaxlint.analysis.values.sites import Node, root_name
+from jaxlint.analysis.values.tracing import live
+
+_ANY_ITEM = ("any item",)
+
+
+@expression(ast.Subscript)
+def _load(node: ast.Subscript, frame: Frame) -> Value:
+    owner = EXPRESSIONS[type(node.value)](node.value, frame)
+    index = EXPRESSIONS[type(node.slice)](node.slice, frame)
+    return subscript(owner, index, frame, node)
+
+
+def subscript(owner: Value, index: Value, frame: Frame, node: ast.Subscript) -> Value:
+    owner, heap = present(owner), frame.heap
+    if isinstance(owner, Data):
+        return _data_item(owner, index, frame, node)
+    if isinstance(owner, Instance):
+        method = class_member(owner.cls, "__getitem__", heap)
+        if method is not None:
+            return Call(frame, node, (owner, index), {}).to(method)
+        owner = field_values(owner, frame) if owner.cls.style.is_tuple else UNKNOWN
+    if isinstance(owner, Tuple | List):
+        return _sequence_item(owner, index, frame, node)
+    if isinstance(owner, Dict):
+        heap.read_at(owner.cell, CONTENTS, frame.source, node)
+        entries = entries_of(owner, heap)
+        if isinstance(index, Const):
+            return entries.known.get(index.value) or entries.rest or UNKNOWN
+        if isinstance(index, Data) and index.kind == "array":
+            require_concrete(index, "index", "a dict", frame, node, node.slice)
+        return any_entry(entries, heap) or UNKNOWN
+    if isinstance(owner, Opaque) and owner.tag == "at":
+        return index_update(owner, index, frame, node)
+    if isinstance(owner, External) and f"{owner.name}.__getitem__" in MODELS:
+        return MODELS[f"{owner.name}.__getitem__"](Call(frame, node, (index,), {}))
+    if isinstance(owner, Class | External):
+        # A generic class with its type arguments.
+        return (
+            owner if isinstance(owner, Class) or owner.name.startswith(("typing.", "jaxtyping.")) else UNKNOWN
+        )
+    return TEXT if isinstance(owner, Const) else UNKNOWN
+
+
+def _data_item(owner: Data, index: Value, frame: Frame, node: ast.Subscript) -> Value:
+    kind = owner.kind
+    if kind in ("numpy", "host"):
+        return index_host_array(owner, index, frame, node)
+    item: Value
+    if owner.cell is None:
+        item = part_of(owner)
+    elif isinstance(index, Const):
+        item = item_at(owner, owner.cell, index.value, frame)
+    elif isinstance(index, Data) and index.cell is not None:
+        item = part_of(owner, frame.elements.setdefault((owner.cell, index.cell), Cell()))
+    elif owner.kind == "key" and (written := _constant_index(index)) is not None:
+        item = item_at(owner, owner.cell, written, frame)
+    elif owner.kind == "key" and (formula := _formula(node.slice, frame)) is not None:
+        item = part_of(owner, frame.elements.setdefault((owner.cell, formula), Cell()))
+    else:
+        item = part_of(owner)
+    return index_array(owner, index, item, frame, node) if isinstance(item, Data) else item
+
+
+def _constant_index(index: Value) -> object:
+    """A description of an index that is made of constants alone; otherwise None."""
+    if isinstance(index, Const):
+        return (index.value,)
+    parts = index.items if isinstance(index, Tuple) and not index.rest else getattr(index, "parts", ())
+    described = tuple(map(_constant_index, parts))
+    return (type(index).__name__, *described) if described and None not in described else None
+
+
+def _formula(index: ast.expr, frame: Frame) -> Hashable:
+    """A description of arithmetic on variables, equal only while they keep their values; otherwise None."""
+    if isinstance(index, ast.BinOp):
+        left, right = _formula(index.left, frame), _formula(index.right, frame)
+        return left and right and (left, type(index.op).__name__, right)
+    if isinstance(index, ast.Name):
+        value = frame.variables.get(index.id)
+        return (value.value,) if isinstance(value, Const) else value.cell if isinstance(value, Data) else None
+    return (index.value,) if isinstance(index, ast.Constant) else None
+
+
+def _sequence_item(owner: Tuple | List, index: Value, frame: Frame, node: ast.Subscript) -> Value:
+    sequence = items_of(owner, frame.heap)
+    what = "a list" if isinstance(owner, List) else "a tuple"
+    position: int | None = constant(index, int)
+    if position is not None:
+        known = len(sequence.items)
+        if 0 <= position < known or (sequence.rest is None and -known <= position < 0):
+            return sequence.items[position]
+        if not known and isinstance(sequence.rest, Data) and sequence.rest.kind == "key":
+            return part_of(sequence.rest, frame.elements.setdefault((sequence, position), Cell()))
+    elif isinstance(index, Opaque) and index.tag == "slice":
+        require_concrete(Tuple(index.parts), "index", what, frame, node, node.slice)
+        bounds = [bound.value for bound in index.parts if isinstance(bound, Const)]
+        if sequence.rest is None and len(bounds) == 3 and all(b is None or type(b) is int for b in bounds):
+            sequence = Tuple(sequence.items[slice(bounds[0], bounds[1], bounds[2] or None)])
+        else:
+            sequence = Tuple((), any_item(sequence, frame.heap))
+        return new_list(sequence) if isinstance(owner, List) else sequence
+    elif isinstance(index, Data):
+        require_concrete(index, "index", what, frame, node, node.slice)
+    return any_item(sequence, frame.heap) or UNKNOWN
+
+
+def is_immutable_array(owner: Value, target: ast.Subscript, frame: Frame) -> bool:
+    if isinstance(owner, Opaque):
+        return owner.tag == "at" and isinstance(owner.parts[0], Data) and owner.parts[0].kind == "array"
+    if not isinstance(owner, Data) or owner.kind not in ("array", "key"):
+        return False
+    if isinstance(target.slice, ast.Constant) and isinstance(target.slice.value, str):
+        return False
+    if owner.fact == facts.DECLARED:
+        # Kernels annotate their Refs as arrays. And what a caller passes says more than an annotation.
+        return not (may_be_ref(target.value, frame) or calls_to(frame.definition))
+    # `x[...] = y` is how a Ref is written, and a leaf of a transform's argument may be one.
+    is_whole = isinstance(target.slice, ast.Constant) and target.slice.value is ...
+    return not (is_whole and owner.origin is not None and owner.origin.is_argument)
+
+
+def set_item(
+    owner: Value, index: Value, target: ast.Subscript, value: Value, frame: Frame, statement: Node
+) -> None:
+    owner, heap = present(owner), frame.heap
+    keep(value, heap)
+    site = frame.site(statement)
+    if is_immutable_array(owner, target, frame) or _is_traced_array(owner, index, target, frame):
+        action: Literal["update", "assign"] = "update" if isinstance(statement, ast.AugAssign) else "assign"
+        is_declared = isinstance(owner, Data) and owner.fact == facts.DECLARED
+        frame.emit(ArrayItemWritten(frame.site(target), action, is_declared))
+    elif isinstance(owner, List):
+        sequence = items_of(owner, heap)
+        position = constant(index, int)
+        if (
+            position is not None
+            and sequence.rest is None
+            and -len(sequence.items) <= position < len(sequence.items)
+        ):
+            items = list(sequence.items)
+            items[position] = value
+            heap.write(owner.cell, CONTENTS, Tuple(tuple(items)), site)
+        else:
+            if isinstance(index, Data):
+                require_concrete(index, "index", "a list", frame, target, target.slice)
+            added = value if isinstance(index, Const | Data) else UNKNOWN
+            heap.write(
+                owner.cell,
+                CONTENTS,
+                Tuple((), any_item(Tuple((*sequence.items, added), sequence.rest), heap)),
+                site,
+            )
+    elif isinstance(owner, External) and f"{owner.name}.__setitem__" in MODELS:
+        MODELS[f"{owner.name}.__setitem__"](Call(frame, statement, (index, value), {}))
+    elif isinstance(owner, Opaque):
+        Call(frame, statement, (index, value), {}).to(method_of(owner, "__setitem__"))
+    elif isinstance(owner, Dict):
+        heap.write(owner.cell, CONTENTS, with_entry(entries_of(owner, heap), index, value, heap), site)
+    elif isinstance(owner, Data) and owner.kind == "numpy":
+        if owner.fact == facts.READ_ONLY and not (owner.cell and heap.read(owner.cell, MADE_WRITABLE)):
+            frame.emit(ArrayItemWritten(frame.site(target), "view"))
+        index_host_array(owner, index, frame, target)
+        written = (
+            statement.value if isinstance(statement, ast.Assign) and statement.targets[0] is target else None
+        )
+        require_untraced(value, "numpy", "a NumPy array's item", frame, target, written)
+    elif isinstance(owner, Data) and owner.cell is not None and owner.kind != "ref":
+        slot = f"[{index.value!r}]" if isinstance(index, Const) else _ANY_ITEM
+        # What is indexed by anything but a string may be a Ref, to which a tracer can be written.
+        is_outer_dict = live(owner.origin) is None and constant(index, str) is not None
+        # An argument may be a transform's copy.
+        root = frame.variables.get(root_name(target) or "")
+        is_outer_dict = is_outer_dict and not isinstance(root, Data)
+        heap.write(owner.cell, slot, named(value), site if is_outer_dict else None)
+
+
+def _is_traced_array(owner: Value, index: Value, target: ast.Subscript, frame: Frame) -> bool:
+    """Whether a part of a pytree is an array, by how it is indexed or used."""
+    if isinstance(owner, Data) and owner.fact == facts.VARIABLES:
+        return constant(index, int) is not None or isinstance(index, Opaque)
+    if not isinstance(owner, Data) or not (
+        owner.kind == "tree" or (owner.kind == "maybe" and live(owner.origin))
+    ):
+        return False
+    if constant(index, str) is not None or may_be_ref(target.value, frame):
+        return False
+    parts = index.items if isinstance(index, Tuple) else ()
+    if any(isinstance(part, Opaque) or constant(part, type(...)) for part in parts):
+        return True
+    if isinstance(index, Data) and index.fact == facts.MASK:
+        return True
+    return owner.kind == "tree" and is_used_as_array(target.value, frame.definition)

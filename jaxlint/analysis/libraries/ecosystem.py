@@ -1,0 +1,192 @@
+"""Libraries that need only a few models each: Chex, einops, Diffrax, NumPyro, Pallas and checkify."""
+
+from __future__ import annotations
+
+from jaxlint.analysis.detect.demands import computed
+from jaxlint.analysis.detect.keys.ledger import consume
+from jaxlint.analysis.detect.transforming import Tracing
+from jaxlint.analysis.libraries.jax import control_flow
+from jaxlint.analysis.libraries.python import stdlib
+from jaxlint.analysis.libraries.registry import DEFAULTS, first_argument, method, model, returns
+from jaxlint.analysis.libraries.wrappers import unwrap, wrap
+from jaxlint.analysis.machine.call import Call
+from jaxlint.analysis.machine.iteration import iterate
+from jaxlint.analysis.values.base import (
+    NONE,
+    NUMBER,
+    TRACEABLE,
+    UNKNOWN,
+    Data,
+    Function,
+    Opaque,
+    Partial,
+    Tuple,
+    Value,
+    Wrapper,
+)
+from jaxlint.analysis.values.classes import Instance, Style
+
+# Chex. Its `Array` admits NumPy arrays, so it is no hint.
+
+DEFAULTS["chex"] = lambda call: UNKNOWN
+model("chex.dataclass", "replace")(stdlib.replace)
+
+
+@model("chex", "dataclass")
+def _chex_dataclass(call: Call) -> Value:
+    style = Style(
+        "Chex dataclass",
+        has_fields=True,
+        is_tree=True,
+        methods="chex.dataclass",
+        update="{object}.replace({name}=...)",
+    )
+    return stdlib.as_dataclass(call, style)
+
+
+@model("einops", "rearrange reduce repeat einsum")
+def _einops(call: Call) -> Value:
+    source = first_argument(call)
+    if isinstance(source, Data) and source.kind in TRACEABLE and source.origin is not None:
+        return Data("array", source.origin)
+    return UNKNOWN
+
+
+# Diffrax traces a vector field, with the time and the state, however it is called.
+
+
+@model("diffrax", "ODETerm ControlTerm")
+def _term(call: Call) -> Value:
+    return Opaque("diffrax term", (call.get(0, "vector_field") or UNKNOWN,))
+
+
+@model("diffrax", "MultiTerm")
+def _terms(call: Call) -> Value:
+    terms = [term for term in call.args if isinstance(term, Opaque) and term.tag == "diffrax term"]
+    return Opaque("diffrax term", tuple(field for term in terms for field in term.parts))
+
+
+def _run_field(call: Call, field: Value, traced: list[Value], others: list[Value]) -> None:
+    if isinstance(field, Function | Partial | Instance | Wrapper):
+        with Tracing(call, call.name, "loop", call.site, field) as tracing:
+            args = [tracing.argument(value, index) for index, value in enumerate(traced)]
+            call.invoke(field, *args, *others)
+
+
+@model("diffrax", "diffeqsolve")
+def _solve(call: Call) -> Value:
+    terms = call.get(0, "terms")
+    for field in terms.parts if isinstance(terms, Opaque) and terms.tag == "diffrax term" else ():
+        _run_field(call, field, [NUMBER, call.get(5, "y0") or UNKNOWN], [call.get(6, "args") or NONE])
+    return UNKNOWN
+
+
+@model("diffrax", "Event")
+def _event(call: Call) -> Value:
+    _run_field(call, call.get(0, "cond_fn") or UNKNOWN, [NUMBER, UNKNOWN], [UNKNOWN])
+    return UNKNOWN
+
+
+@model("jax.scipy.sparse.linalg", "cg gmres bicgstab")
+def _solve_iteratively(call: Call) -> Value:
+    _run_field(call, call.get(0, "A") or UNKNOWN, [call.get(1, "b") or UNKNOWN], [])
+    return Tuple((Data("tree", computed(call)), UNKNOWN))
+
+
+@model("jax.experimental.ode", "odeint")
+def _odeint(call: Call) -> Value:
+    if len(call.args) > 2 and call.more is None:
+        _run_field(call, call.args[0], [call.args[1], NUMBER, *call.args[3:]], [])
+    return Data("tree", computed(call))
+
+
+@model("jax.scipy.optimize", "minimize")
+def _minimize(call: Call) -> Value:
+    extra = iterate(call.get(2, "args") or Tuple(()), call.frame)
+    if extra.rest is None:
+        _run_field(call, call.get(0, "fun") or UNKNOWN, [NUMBER], list(extra.items))
+    return UNKNOWN
+
+
+# NumPyro's samplers compile a model, with its latent values traced and its arguments as they are.
+
+model("numpyro.contrib.control_flow", "scan")(control_flow.scan)
+returns(UNKNOWN, "numpyro", "plate factor param")
+
+
+@model("numpyro", "sample")
+def _sample(call: Call) -> Value:
+    consume(call.keywords.get("rng_key"), "draw", call)
+    if "obs" in call.keywords or not call.is_complete or call.staging is None:
+        return UNKNOWN
+    return Data("array", computed(call.passing((), {})))
+
+
+@model("numpyro", "deterministic")
+def _deterministic(call: Call) -> Value:
+    return call.get(1, "value") or UNKNOWN
+
+
+@model("numpyro.infer", "NUTS HMC SA BarkerMH SVI")
+def _inference(call: Call) -> Value:
+    function = call.get(0, "model")
+    if isinstance(function, Function | Partial):
+        wrap("model", function, call.site, call)
+    return UNKNOWN
+
+
+@method("model", "__call__")
+def _call_model(outer: Call) -> Value:
+    wrapper, call = unwrap(outer)
+    with Tracing(call, "NumPyro", "contract", wrapper.detail, wrapper.parts[0], axes=None):
+        call.to(wrapper.parts[0])
+    return UNKNOWN
+
+
+# Pallas hands a kernel Refs, for its inputs, outputs and scratch space.
+
+PALLAS = "jax.experimental.pallas"
+returns(UNKNOWN, PALLAS, "BlockSpec ds dslice cdiv num_programs store debug_print")
+
+
+@model(PALLAS, "pallas_call")
+def _pallas_call(call: Call) -> Value:
+    kernel = call.get(0, "kernel")
+    if kernel is None:
+        return UNKNOWN
+    with Tracing(call, "pallas_call", "stage", call.site, kernel, axes=None) as tracing:
+        inner = call.passing((), {})
+        inner.more, inner.more_keywords = Data("ref"), None
+        if tracing.parameters is not None:
+            inner.to(kernel)
+    return UNKNOWN
+
+
+@model(PALLAS, "program_id load")
+def _kernel_value(call: Call) -> Value:
+    return Data("array", computed(call.passing((), {})))
+
+
+@model(PALLAS, "when")
+def _when(call: Call) -> Value:
+    return Opaque("pallas when")
+
+
+@method("pallas when", "__call__")
+def _run_when(call: Call) -> Value:
+    call.invoke(call.args[-1])
+    return UNKNOWN
+
+
+@model("jax.experimental.checkify", "checkify")
+def _checkify(call: Call) -> Value:
+    return Wrapper("checkified", (first_argument(call),))
+
+
+@method("checkified", "__call__")
+def _call_checkified(outer: Call) -> Value:
+    wrapper, call = unwrap(outer)
+    return Tuple((UNKNOWN, call.to(wrapper.parts[0])))
+
+
+returns(NONE, "jax.experimental.checkify", "check debug_check")

@@ -1,0 +1,208 @@
+"""Attributes and methods of arrays, and of values that may be arrays."""
+
+from __future__ import annotations
+
+from jaxlint.analysis.detect.demands import (
+    check_operand,
+    computed,
+    origin_of,
+    require_concrete,
+    require_size,
+    require_untraced,
+)
+from jaxlint.analysis.libraries.jax.dtypes import check_dtype, is_boolean, is_floating
+from jaxlint.analysis.libraries.jax.shapes import shape_fact
+from jaxlint.analysis.libraries.registry import words
+from jaxlint.analysis.machine.call import Call
+from jaxlint.analysis.machine.containers import CONTENTS
+from jaxlint.analysis.machine.events import DeviceCountAssumed, InPlaceApiUsed
+from jaxlint.analysis.machine.frame import Frame
+from jaxlint.analysis.machine.iteration import part_of
+from jaxlint.analysis.values import facts
+from jaxlint.analysis.values.base import (
+    HOST,
+    NONE,
+    NUMBER,
+    NUMPY,
+    TRACEABLE,
+    TRUE,
+    UNKNOWN,
+    Const,
+    Data,
+    Opaque,
+    Tuple,
+    Value,
+)
+from jaxlint.analysis.values.sites import Node
+from jaxlint.analysis.values.tracing import live, without_gradient
+
+STATIC_ATTRIBUTES = frozenset(["dtype", "sharding", "aval", "weak_type", "device", "itemsize", "nbytes"])
+_VIEWS = frozenset(("T", "mT", "real", "imag"))
+# Methods that take an axis first.
+_REDUCTIONS = words("sum mean max min prod std var ptp cumsum cumprod argmax argmin argsort all any sort")
+_SIZED = frozenset(["reshape", "transpose", "swapaxes", "squeeze"])
+_OTHERS = words(
+    "astype clip conj conjugate diagonal dot flatten ravel repeat round take trace view searchsorted"
+)
+METHODS = _REDUCTIONS | _SIZED | _OTHERS
+# These return the array itself when they have nothing to do, so a constant may stay concrete.
+_MAY_BE_IDENTITY = frozenset(("astype", "reshape", "view"))
+_CONVERSIONS = frozenset(("item", "tolist", "tobytes"))
+IN_PLACE_METHODS = {
+    "fill": "use `jnp.full_like(x, value)`",
+    "put": "use `x = x.at[indices].set(values)`",
+    "itemset": "use `x = x.at[index].set(value)`",
+    "resize": "use `x = jnp.resize(x, shape)`",
+    "partition": "use `x = jnp.partition(x, kth)`",
+}
+# A slot of a NumPy array's cell: its flags may have been changed.
+MADE_WRITABLE = ("made writable",)
+_SHAPE = Tuple((), NUMBER)
+
+
+def array_attribute(owner: Data, name: str, frame: Frame, node: Node) -> Value | None:
+    """None for an attribute that is not an array's."""
+    if name == "shape":
+        fact = owner.fact
+        if isinstance(fact, facts.Shape):
+            return Tuple(tuple(NUMBER if size is None else Const(size) for size in fact.sizes))
+        return _SHAPE
+    if name == "at":
+        return None if owner.kind in ("host", "numpy", "ref") else Opaque("at", (owner,))
+    if name == "ndim" or (name == "size" and owner.kind != "unknown"):
+        return NUMBER
+    if name == "flags":
+        _touch_flags(owner, frame)
+    if name in STATIC_ATTRIBUTES:
+        return HOST
+    if name in _VIEWS and owner.kind != "host":
+        check_operand(owner, frame, node)
+        return part_of(owner)
+    return None
+
+
+def _touch_flags(array: Data, frame: Frame) -> None:
+    if array.fact == facts.READ_ONLY and array.cell is not None:
+        frame.heap.write(array.cell, MADE_WRITABLE, TRUE)
+
+
+def array_method(receiver: Data, name: str, call: Call) -> Value | None:
+    """The result of `receiver.name(...)`; None if it is no known method of an array or a container."""
+    kind = receiver.kind
+    if name == "block_until_ready":
+        call.frame.running = False
+        return receiver
+    if kind in TRACEABLE:
+        return _jax_method(receiver, name, call)
+    if kind == "numpy":
+        if name == "setflags":
+            _touch_flags(receiver, call.frame)
+        if receiver.fact == facts.DEVICES and name == "reshape":
+            _check_device_count(call)
+        for value in call.args if name in ("dot", "take", "clip", "searchsorted", "repeat") else ():
+            if require_untraced(
+                value, "numpy", f"NumPy's `.{name}()`", call.frame, call.node, call.expression(value)
+            ):
+                return UNKNOWN
+        return NUMPY if name in METHODS or name == "copy" else HOST
+    if kind == "host":
+        if name == "format":
+            origin = next(filter(None, (origin_of(value, call.frame.heap) for value in call.values)), None)
+            return Data("host", origin, None, facts.TEXT)
+        if isinstance(receiver.fact, facts.Clock):
+            return Data("host", fact=receiver.fact)
+        return HOST if receiver.fact is not None else None
+    if name in _CONVERSIONS:
+        call.frame.running = False
+        return HOST
+    if (
+        name in ("append", "extend")
+        and receiver.cell is not None
+        and receiver.origin is None
+        and len(call.args) == 1
+    ):
+        call.frame.heap.write(receiver.cell, CONTENTS, Tuple((), call.args[0]), call.site)
+        return UNKNOWN
+    if name in METHODS and receiver.origin is not None:
+        return Data(kind, receiver.origin)
+    if name == "reshape" and kind == "unknown":
+        # Every kind of array needs concrete sizes.
+        for size in call.args:
+            require_size(size, call)
+        return UNKNOWN
+    return None
+
+
+def _jax_method(receiver: Data, name: str, call: Call) -> Value | None:
+    frame = call.frame
+    if name in METHODS or (name == "copy" and receiver.kind != "tree"):
+        return _computation(receiver, name, call)
+    if name in _CONVERSIONS:
+        frame.running = False
+        check_operand(receiver, frame, call.node)
+        require = require_concrete if name == "item" else require_untraced
+        require(receiver, "python", f"`.{name}()`", frame, call.node, call.expression(receiver))
+        return NUMBER if name == "item" else HOST
+    if receiver.kind == "tree":
+        entry = Data("tree", receiver.origin)
+        if name in ("values", "items") and not call.values:
+            return Opaque("view", (Tuple((), entry if name == "values" else Tuple((UNKNOWN, entry))),))
+        return Data("maybe", receiver.origin) if name in ("get", "pop") and receiver.origin else None
+    if name == "nonzero" and "size" not in call.keywords:
+        require_concrete(receiver, "output-size", "`.nonzero()`", frame, call.node, call.expression(receiver))
+    elif name in IN_PLACE_METHODS and receiver.fact != facts.DECLARED:
+        call.emit(InPlaceApiUsed(call.site, f".{name}()", IN_PLACE_METHODS[name]))
+        return NONE
+    return UNKNOWN
+
+
+def _computation(receiver: Data, name: str, call: Call) -> Value:
+    frame = call.frame
+    if name in _SIZED:
+        for size in call.args:
+            require_size(size, call)
+    elif name in _REDUCTIONS:
+        require_size(call.get(0, "axis"), call)
+    elif name == "repeat" and "total_repeat_length" not in call.keywords:
+        require_size(call.get(0, "repeats"), call)
+    fact: facts.Fact | None = None
+    origin = live(receiver.origin)
+    if origin is None and (receiver.fact == facts.DECLARED or receiver.kind == "tree"):
+        return Data("array", None, None, facts.DECLARED) if receiver.kind != "tree" else Data("array")
+    call.returns_update_of(receiver)
+    if name in _MAY_BE_IDENTITY:
+        check_operand(receiver, frame, call.node)
+    else:
+        origin = computed(call.passing((receiver, *call.args)))
+    if name == "astype":
+        dtype = call.get(0, "dtype")
+        check_dtype(dtype, call)
+        fact = facts.MASK if is_boolean(dtype) else None
+        origin = origin if is_floating(dtype) else without_gradient(origin)
+    elif name in ("all", "any", "argmax", "argmin", "argsort", "round", "searchsorted"):
+        origin, fact = without_gradient(origin), facts.MASK if name in ("all", "any") else None
+    elif receiver.fact == facts.MASK and name in (*_SIZED, "flatten", "ravel", "copy"):
+        fact = facts.MASK
+    elif name == "reshape":
+        fact = shape_fact(
+            call.args[0] if len(call.args) == 1 else Tuple(tuple(call.args), call.more), frame.heap
+        )
+    if receiver.kind == "key" and name in _SIZED:
+        return Data("key", origin, receiver.cell)
+    return Data("array", origin, None, fact)
+
+
+def _check_device_count(call: Call) -> None:
+    shape = shape_fact(
+        call.args[0] if len(call.args) == 1 else Tuple(tuple(call.args), call.more), call.frame.heap
+    )
+    note_device_count(shape, call)
+
+
+def note_device_count(shape: facts.Shape | None, call: Call) -> None:
+    """Report a layout of devices in which every size is a constant."""
+    count = 1
+    for size in shape.sizes if shape else ():
+        count *= size or 0
+    if count > 1:
+        call.emit(DeviceCountAssumed(call.site, count))

@@ -1,0 +1,149 @@
+"""Indexing arrays, and `.at[]`."""
+
+from __future__ import annotations
+
+import ast
+
+from jaxlint.analysis.detect import conventions
+from jaxlint.analysis.detect.demands import check_operand, computed, origin_of, require_concrete, staged
+from jaxlint.analysis.libraries.registry import method
+from jaxlint.analysis.machine.call import Call
+from jaxlint.analysis.machine.events import (
+    DeviceCountAssumed,
+    IndexOutOfBounds,
+    SequenceAsArray,
+    UpdateDiscarded,
+)
+from jaxlint.analysis.machine.frame import Frame
+from jaxlint.analysis.machine.iteration import part_of
+from jaxlint.analysis.values import facts
+from jaxlint.analysis.values.base import (
+    HOST,
+    NUMPY,
+    TRACEABLE,
+    UNKNOWN,
+    Const,
+    Data,
+    List,
+    Opaque,
+    Tuple,
+    Value,
+    constant,
+)
+from jaxlint.analysis.values.sites import Site, quote
+from jaxlint.analysis.values.tracing import combine, live
+
+UPDATES = "set add subtract multiply mul divide power min max apply"
+
+
+def may_be_ref(node: ast.expr, frame: Frame) -> bool:
+    """Whether a value of which little is known may be a mutable Ref, as the arguments of a kernel are."""
+    return (
+        conventions.HOLDS_REF.matches(quote(node))
+        or "jax.experimental.pallas" in frame.module.imported_modules
+    )
+
+
+def _parts(index: Value, node: ast.Subscript) -> list[tuple[Value, ast.expr]]:
+    """The comma-separated indexes, each with its expression."""
+    if not isinstance(index, Tuple):
+        return [(index, node.slice)]
+    if isinstance(node.slice, ast.Tuple) and len(node.slice.elts) == len(index.items):
+        return list(zip(index.items, node.slice.elts, strict=True))
+    return [(item, node.slice) for item in index.items]
+
+
+def _check_index(owner: Data, index: Value, frame: Frame, node: ast.Subscript, masks: bool = True) -> None:
+    is_array = owner.kind in ("array", "key") and owner.fact != facts.DECLARED
+    if isinstance(index, List) and is_array:
+        frame.emit(SequenceAsArray(frame.site(node), "indexing", f"`{quote(node.slice)}`", "list"))
+    if frame.run.trace is None:
+        return
+    for part, written in _parts(index, node):
+        if isinstance(part, Opaque) and part.tag == "slice":
+            bounds = (
+                (written.lower, written.upper, written.step)
+                if isinstance(written, ast.Slice)
+                else (written,) * 3
+            )
+            for bound, expression in zip(part.parts, bounds, strict=True):
+                if require_concrete(bound, "size", "a slice", frame, node, expression):
+                    break
+        elif masks and isinstance(part, Data) and part.fact == facts.MASK:
+            require_concrete(part, "output-size", "indexing with a mask", frame, node, written)
+
+
+def _out_of_bounds(owner: Data, index: Value, node: ast.Subscript) -> tuple[int, int] | None:
+    if not isinstance(owner.fact, facts.Shape):
+        return None
+    for (part, _), size in zip(_parts(index, node), owner.fact.sizes, strict=False):
+        position = constant(part, int)
+        if position is None and not isinstance(part, Opaque):
+            break
+        if position is not None and size is not None and not -size <= position < size:
+            return position, size
+    return None
+
+
+def index_array(owner: Data, index: Value, item: Data, frame: Frame, node: ast.Subscript) -> Value:
+    """`owner[index]`, where `item` is what is known without looking at the index."""
+    if owner.kind == "ref":
+        return Data("array", staged(None, frame, node))
+    constant_index = type(index) is Const
+    if not constant_index:
+        _check_index(owner, index, frame, node)
+    if owner.fact is not None:
+        check_operand(owner, frame, node)
+        if fault := _out_of_bounds(owner, index, node):
+            frame.emit(IndexOutOfBounds(frame.site(node), *fault, writes=False))
+    by_tracer = None if constant_index or frame.run.trace is None else origin_of(index, frame.heap)
+    if owner.kind not in TRACEABLE:
+        # Only a JAX array, or a Ref, can be indexed by a tracer.
+        return (
+            item if by_tracer is None or not isinstance(index, Data) else Data("maybe", by_tracer, item.cell)
+        )
+    origin = combine(live(item.origin), by_tracer)
+    if owner.kind != "tree" and owner.fact != facts.DECLARED and constant(index, int) is not None:
+        origin = staged(origin, frame, node)
+    kind = "array" if owner.kind == "tree" and isinstance(index, Tuple) and index.items else item.kind
+    return Data(kind, origin, item.cell, item.fact)
+
+
+def index_host_array(owner: Data, index: Value, frame: Frame, node: ast.Subscript) -> Value:
+    if owner.fact == facts.DEVICES:
+        position = constant(index, int)
+        if position is not None and position > 0:
+            frame.emit(DeviceCountAssumed(frame.site(node), position + 1))
+        return HOST
+    if owner.kind == "numpy" and frame.run.trace is not None:
+        for part, written in _parts(index, node):
+            value = Tuple(part.parts) if isinstance(part, Opaque) and part.tag == "slice" else part
+            if require_concrete(value, "index", "a NumPy array", frame, node, written):
+                return UNKNOWN
+    return NUMPY if owner.kind == "numpy" else part_of(owner)
+
+
+def index_update(at: Opaque, index: Value, frame: Frame, node: ast.Subscript) -> Value:
+    """`array.at[index]`."""
+    return Opaque("indexed", (at.parts[0], index), Site(frame.source, node))
+
+
+@method("indexed", f"get {UPDATES}")
+def _update(call: Call) -> Value:
+    indexed = call.args[0]
+    assert isinstance(indexed, Opaque)
+    (owner, index), frame = indexed.parts, call.frame
+    assert isinstance(owner, Data)
+    node = indexed.detail.node
+    if indexed.detail.source is frame.source:
+        _check_index(owner, index, frame, node)
+        if "mode" not in call.keywords and (fault := _out_of_bounds(owner, index, node)):
+            frame.emit(IndexOutOfBounds(indexed.detail, *fault, writes=call.short_name != "get"))
+    # A Ref's `.at[]` is a view, whose `set` and `add` write in place.
+    is_view = owner.kind not in ("array", "key") and may_be_ref(node.value, frame)
+    if frame.discarded is call.node and call.short_name != "get" and not is_view:
+        subject = node.value.value if isinstance(node.value, ast.Attribute) else node
+        frame.emit(UpdateDiscarded(call.site, f".at[...].{call.short_name}", f"`{quote(subject)}`"))
+    origin = computed(call.passing((owner, index, *call.args[1:])))
+    keeps = call.short_name != "get" and (isinstance(owner.fact, facts.Shape) or owner.fact == facts.MASK)
+    return Data("array", origin, None, owner.fact if keeps else None)

@@ -1,0 +1,196 @@
+"""`vmap`, `pmap`, `shard_map` and the collectives that run under them."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import NamedTuple
+
+from jaxlint.analysis.detect.demands import computed
+from jaxlint.analysis.detect.keys.ledger import inherit, replaced_keys, separate_ledger, uses_in
+from jaxlint.analysis.detect.keys.reuse import is_repeat_a_fault
+from jaxlint.analysis.detect.transforming import Tracing
+from jaxlint.analysis.libraries.jax.sharding import check_specs
+from jaxlint.analysis.libraries.jax.transforms import Selection, stage
+from jaxlint.analysis.libraries.registry import ALIASES, awaiting_function, method, model
+from jaxlint.analysis.libraries.wrappers import function_argument, unwrap, wrap
+from jaxlint.analysis.machine.call import Call
+from jaxlint.analysis.machine.containers import constants_in, entries_of, items_of, new_dict, new_list
+from jaxlint.analysis.machine.events import AxisNameUsed, KeySharedAcrossLanes
+from jaxlint.analysis.machine.frame import Note
+from jaxlint.analysis.machine.trees import is_graph_node, lift, rebuilt
+from jaxlint.analysis.values.base import (
+    NUMBER,
+    UNKNOWN,
+    Const,
+    Data,
+    Dict,
+    Entries,
+    List,
+    Opaque,
+    Tuple,
+    Value,
+    constant,
+    is_none,
+    named,
+)
+from jaxlint.analysis.values.sites import Site
+
+
+class Mapping(NamedTuple):
+    name: str
+    site: Site
+    axes: tuple[Hashable, ...] | None
+    filtered: bool
+    # Whether every result is mapped, and so is an array.
+    maps_results: bool
+
+
+def bound_axes(name: Value | None, call: Call) -> tuple[Hashable, ...] | None:
+    """The axis names that an `axis_name` argument binds; None if they are not known."""
+    if name is None:
+        return () if call.is_complete else None
+    names = constants_in(name, call.frame.heap)
+    return None if names is None else tuple(name for name in names if name is not None)
+
+
+@model("jax", "vmap")
+def vectorise(call: Call, filtered: bool = False) -> Value:
+    function = function_argument(call)
+    if function is None:
+        return awaiting_function(call)
+    in_axes = call.get(1, "in_axes") or (Const(0) if call.is_complete else UNKNOWN)
+    maps_results = call.is_complete and constant(call.get(2, "out_axes") or Const(0), int) is not None
+    axes = bound_axes(call.get(3, "axis_name"), call)
+    detail = Mapping(call.name, call.site, axes, filtered, maps_results)
+    return wrap("mapped", function, detail, call, in_axes)
+
+
+@method("mapped", "__call__")
+def _call_mapped(outer: Call) -> Value:
+    wrapper, call = unwrap(outer)
+    detail: Mapping = wrapper.detail
+    (function, in_axes), frame = wrapper.parts, call.frame
+    call = call.passing(list(map(named, call.args)))
+    per_argument = items_of(in_axes, frame.heap) if isinstance(in_axes, Tuple | List) else Tuple((), in_axes)
+    unsure = False
+
+    def enter(value: Value, axis: Value, which: int | str) -> Value:
+        nonlocal unsure
+        if is_none(axis):
+            # A container is rebuilt even if it is not mapped.
+            return rebuilt(value, frame) if isinstance(value, Dict | List) or is_graph_node(value) else value
+        if constant(axis, int) is not None:
+            return tracing.argument(value, which, detail.filtered, rename=True)
+        if isinstance(axis, Dict) and isinstance(value, Dict):
+            axes, entries = entries_of(axis, frame.heap), entries_of(value, frame.heap)
+            known = {
+                key: enter(entry, axes.known.get(key, UNKNOWN), which) for key, entry in entries.known.items()
+            }
+            return new_dict(Entries(known, entries.rest and UNKNOWN))
+        if isinstance(axis, Tuple | List) and isinstance(value, Tuple | List):
+            inner, parts = items_of(axis, frame.heap), items_of(value, frame.heap)
+            if inner.rest is None and parts.rest is None and len(inner.items) == len(parts.items):
+                mapped = Tuple(
+                    tuple(enter(a, b, which) for a, b in zip(parts.items, inner.items, strict=True))
+                )
+                return new_list(mapped) if isinstance(value, List) else mapped
+        unsure = True
+        return UNKNOWN
+
+    with Tracing(call, detail.name, "map", detail.site, function, detail.axes) as tracing:
+        axes = [*per_argument.items, *[per_argument.rest or UNKNOWN] * len(call.args)]
+        inner = call.passing(
+            [enter(value, axes[index], index) for index, value in enumerate(call.args)],
+            {name: enter(value, Const(0), name) for name, value in call.keywords.items()},
+        )
+        inner.more = call.more and UNKNOWN
+        with separate_ledger(frame) as ledger:
+            result = tracing.returns(inner.to(function))
+    uses, replaced = uses_in(ledger), replaced_keys(tracing.mark, frame.heap)
+    # With a key of each lane's own at hand, sharing another is a choice.
+    deliberate = unsure or any(use.proven and cell in tracing.renamed for cell, use in uses)
+    for cell, use in uses:
+        is_shared = cell.serial < tracing.mark.serial
+        # A sweep maps over settings, and gives each the same array of keys, one for each trial.
+        if is_shared and not (deliberate or use.per_lane or cell in replaced):
+            # A whole simulation that is told not to map its key compares the lanes on common random numbers.
+            is_sweep = (
+                use.how == "split"
+                and use.argument is not None
+                and use.argument in getattr(call.node, "args", ())
+            )
+            if use.how in ("draw", "split") and not is_sweep and is_repeat_a_fault(use):
+                frame.emit(KeySharedAcrossLanes(call.site, use.described(), detail.name))
+        if is_shared or cell in tracing.renamed:
+            inherit(
+                tracing.renamed.get(cell, cell), use._replace(per_lane=use.per_lane or not is_shared), call
+            )
+    return tracing.result(result, detail.filtered or not detail.maps_results)
+
+
+@model("jax.numpy", "vectorize")
+def _vectorize(call: Call) -> Value:
+    if "excluded" in call.keywords or not call.is_complete:
+        return UNKNOWN
+    return vectorise(call.passing(call.args[:1], {}))
+
+
+@model("jax.numpy", "apply_along_axis")
+def _apply_along_axis(call: Call) -> Value:
+    if len(call.args) != 3 or call.keywords:
+        return UNKNOWN
+    return call.invoke(vectorise(call.passing(call.args[:1], {"in_axes": Const(0)})), call.args[2])
+
+
+@model("jax", "pmap")
+def parallelise(call: Call, filtered: bool = False) -> Value:
+    return stage(
+        call, call.name, "compile", axes=bound_axes(call.get(1, "axis_name"), call), filtered=filtered
+    )
+
+
+@model("jax", "shard_map")
+def _shard_map(call: Call) -> Value:
+    for position, name in ((2, "in_specs"), (3, "out_specs")):
+        check_specs(call.get(1, "mesh"), call.get(position, name), call)
+    # An argument whose spec is None is passed as it is.
+    specs = call.get(2, "in_specs") or UNKNOWN
+    each = items_of(specs, call.frame.heap) if isinstance(specs, Tuple | List) else Tuple((), specs)
+    unsure = tuple(index for index, spec in enumerate(each.items) if not isinstance(spec, Opaque))
+    static = Selection(unsure) if each.rest is None or isinstance(each.rest, Opaque) else None
+    mesh = call.get(1, "mesh")
+    axes = mesh.detail[1] if isinstance(mesh, Opaque) and mesh.tag == "mesh" else None
+    return stage(call, "jax.shard_map", "stage", axes=axes, static=static, may_be_eager=True)
+
+
+ALIASES["jax.experimental.shard_map.shard_map"] = "jax.shard_map"
+
+
+def use_axes(names: Value | None, call: Call) -> None:
+    """Note the use of axis names. Only a whole program shows whether they are bound."""
+    if call.frame.guards and call.frame.branching:
+        # The test that leads here may ask whether they are.
+        return
+    for name in constants_in(names, call.frame.heap) or ():
+        if isinstance(name, str):
+            call.frame.note(Note(AxisNameUsed(call.site, name)))
+
+
+@model(
+    "jax.lax",
+    "psum pmean pmax pmin all_gather all_to_all ppermute pshuffle psum_scatter pswapaxes pvary pcast",
+)
+def _collective(call: Call) -> Value:
+    use_axes(call.get(1, "axis_name"), call)
+    value = call.get(0, "x") or UNKNOWN
+    call.returns_update_of(value)
+    # Over a constant, a collective gives a constant.
+    if isinstance(value, Const) or (isinstance(value, Data) and value.kind == "host"):
+        return NUMBER
+    return lift(value, None, call.frame, filtered=True)
+
+
+@model("jax.lax", "axis_index axis_size")
+def _axis(call: Call) -> Value:
+    use_axes(call.get(0, "axis_name"), call)
+    return NUMBER if call.short_name == "axis_size" else Data("array", computed(call))

@@ -1,0 +1,138 @@
+"""`jax.tree` and `jax.tree_util`."""
+
+from __future__ import annotations
+
+from jaxlint.analysis.detect.keys.ledger import inherit, replaced_keys, separate_ledger, uses_in
+from jaxlint.analysis.detect.keys.reuse import is_repeat_a_fault, not_advanced
+from jaxlint.analysis.libraries.registry import ALIASES, model, returns, words
+from jaxlint.analysis.machine.call import Call
+from jaxlint.analysis.machine.containers import new_list
+from jaxlint.analysis.machine.joins import anonymous, join_all, traced_item
+from jaxlint.analysis.machine.trees import leaves, map_leaves
+from jaxlint.analysis.values import facts
+from jaxlint.analysis.values.base import (
+    HOST,
+    TRACEABLE,
+    UNKNOWN,
+    Const,
+    Container,
+    Data,
+    Kind,
+    Opaque,
+    Tuple,
+    Value,
+    named,
+)
+from jaxlint.analysis.values.classes import Instance
+from jaxlint.analysis.values.tracing import live
+
+TREE = "jax.tree"
+
+for _name in words("map leaves flatten unflatten structure reduce all transpose map_with_path"):
+    ALIASES[f"jax.tree_util.tree_{_name}"] = ALIASES[f"jax.tree_{_name}"] = f"{TREE}.{_name}"
+ALIASES.update(
+    {
+        "jax.tree_multimap": f"{TREE}.map",
+        "jax.tree_util.tree_multimap": f"{TREE}.map",
+        "jax._src.tree_util": "jax.tree_util",
+    }
+)
+returns(HOST, TREE, "structure")
+returns(UNKNOWN, TREE, "unflatten all transpose")
+
+
+def any_leaf(tree: Value, call: Call) -> Value:
+    """What the leaves have in common. Without `is_leaf`, a leaf of a traced tree is an array."""
+    if "is_leaf" in call.keywords:
+        return UNKNOWN
+    if isinstance(tree, Data) and isinstance(tree.fact, facts.Donated):
+        return Data("array", fact=tree.fact)
+    found = []
+    for leaf in leaves(tree, call.frame):
+        if isinstance(leaf, Instance):
+            leaf = Data("maybe", leaf.origin) if live(leaf.origin) else UNKNOWN
+        if isinstance(leaf, Data) and leaf.kind in ("tree", "host"):
+            leaf = Data("array", leaf.origin) if leaf.kind == "tree" else UNKNOWN
+        found.append(leaf)
+    common = anonymous(join_all(found, call.frame.heap) or UNKNOWN)
+    return Data("maybe", common.origin) if isinstance(common, Data) and common.kind == "partly" else common
+
+
+@model(TREE, "leaves")
+def _leaves(call: Call) -> Value:
+    return new_list(Tuple((), any_leaf(call.get(0, "tree") or UNKNOWN, call)))
+
+
+@model(TREE, "flatten")
+def _flatten(call: Call) -> Value:
+    return Tuple((_leaves(call), HOST))
+
+
+@model(TREE, "reduce")
+def _reduce(call: Call) -> Value:
+    if len(call.args) > 1:
+        leaf = any_leaf(call.args[1], call)
+        call.invoke(call.args[0], call.get(2, "initializer") or leaf, leaf)
+    return UNKNOWN
+
+
+@model(TREE, "map map_with_path")
+def _map(call: Call) -> Value:
+    if len(call.args) < 2:
+        return UNKNOWN
+    frame, (function, tree, *others) = call.frame, call.args
+    if not others and isinstance(tree, Container | Tuple):
+        # Partition specs have nothing in common to stand for them all.
+        specs = [leaf for leaf in leaves(tree, frame) if isinstance(leaf, Opaque) and leaf.tag == "spec"]
+        for spec in specs if call.short_name == "map" else ():
+            call.invoke(function, spec)
+    # The other trees are taken apart only as far as the first, so their parts need not be leaves.
+    args = [any_leaf(tree, call), *(_subtree(other, call) for other in others)]
+    is_mixed = isinstance(args[0], Data) and args[0].kind == "maybe" and "is_leaf" not in call.keywords
+    if is_mixed:
+        args[0] = traced_item(leaves(tree, frame)) or args[0]
+    mark = frame.heap.mark()
+    inner = call.passing([*([HOST] if call.short_name == "map_with_path" else ()), *map(named, args)], {})
+    inner.more = call.more and UNKNOWN
+    with separate_ledger(frame) as ledger:
+        result = anonymous(inner.to(function))
+    is_one_leaf = isinstance(tree, Data) and tree.kind in ("array", "key", "numpy")
+    replaced = replaced_keys(mark, frame.heap) if ledger.slots else set()
+    for cell, use in uses_in(ledger):
+        if cell.serial < mark.serial:
+            if not (is_one_leaf or use.shuffles or cell in replaced) and is_repeat_a_fault(use):
+                frame.emit(not_advanced(use.innermost, use, "leaves", call.name), (call.site,))
+            inherit(cell, use, call)
+    if not isinstance(result, Data) or "is_leaf" in call.keywords:
+        return UNKNOWN
+    if is_mixed:
+        result = Data("maybe" if result.origin else "unknown", result.origin)
+    if is_one_leaf:
+        return result
+    if isinstance(tree, Tuple | Container | Instance):
+        return _rebuilt(tree, result, call)
+    kind: Kind = "tree" if result.kind in TRACEABLE else "maybe" if result.origin else "unknown"
+    return Data(kind, result.origin)
+
+
+def _subtree(tree: Value, call: Call) -> Value:
+    leaf = any_leaf(tree, call)
+    return (
+        Data("tree", leaf.origin) if isinstance(leaf, Data) and leaf.kind == "array" and leaf.origin else leaf
+    )
+
+
+def _rebuilt(tree: Value, leaf: Data, call: Call) -> Value:
+    """`tree` with `leaf` for each leaf. A part that is not known may hold several."""
+    is_array = leaf.kind in TRACEABLE
+    several = Data("tree" if is_array else "maybe" if leaf.origin else "unknown", leaf.origin)
+
+    def replace(old: Value) -> Value:
+        is_single = isinstance(old, Const) or (
+            isinstance(old, Data) and old.kind in ("array", "key", "numpy")
+        )
+        return leaf if is_single else several
+
+    if isinstance(tree, Instance):
+        tree = Instance(tree.cls, tree.cell, None, exact=tree.exact)
+    return map_leaves(tree, replace, call.frame, live(leaf.origin), filtered=not is_array)

@@ -1,0 +1,81 @@
+"""Classes that a project registers as pytrees."""
+
+from __future__ import annotations
+
+import ast
+
+from jaxlint.analysis.libraries.registry import awaiting_function, model, words
+from jaxlint.analysis.machine.call import Call
+from jaxlint.analysis.machine.containers import constants_in
+from jaxlint.analysis.machine.instances import class_member, declared_fields, plain_field
+from jaxlint.analysis.values.base import UNKNOWN, Function, Tuple, Value
+from jaxlint.analysis.values.classes import Class
+from jaxlint.analysis.values.sites import root_name
+
+TREE_UTIL = "jax.tree_util"
+_BY_FUNCTIONS = (
+    "register_pytree_node_class register_pytree_node register_pytree_with_keys_class "
+    "register_pytree_with_keys "
+    "register_static"
+)
+REGISTRATIONS = words(f"{_BY_FUNCTIONS} register_dataclass")
+
+
+@model(TREE_UTIL, _BY_FUNCTIONS)
+def _register_class(call: Call) -> Value:
+    cls = call.get(0)
+    if not isinstance(cls, Class):
+        return UNKNOWN
+    flatten = call.get(1, "flatten_func") or class_member(cls, "tree_flatten", call.frame.heap)
+    is_plain = call.short_name in ("register_pytree_node_class", "register_pytree_node")
+    children = _children(flatten) if is_plain and not cls.style.has_fields else None
+    if children is None:
+        return _rebound(cls, cls.restyled(cls.style._replace(is_tree=False, is_custom_tree=True)), call)
+    fields = {name: plain_field(name, cls) for name in children}
+    return _rebound(cls, cls.restyled(cls.style._replace(is_tree=True), fields), call)
+
+
+def _children(flatten: Value | None) -> list[str] | None:
+    """The attributes that a flatten function of the usual form gives as children."""
+    if not isinstance(flatten, Function) or not flatten.definition.positional:
+        return None
+    node, owner = flatten.definition.node, flatten.definition.positional[0].arg
+    body = [node.body] if isinstance(node, ast.Lambda) else node.body
+    result = body[-1].value if isinstance(body[-1], ast.Return) else body[-1]
+    if not isinstance(result, ast.Tuple) or len(result.elts) != 2:
+        return None
+    children = result.elts[0]
+    if isinstance(children, ast.Name):
+        assigned = [
+            s.value for s in body if isinstance(s, ast.Assign) and root_name(s.targets[0]) == children.id
+        ]
+        children = assigned[0] if len(assigned) == 1 else children
+    if not isinstance(children, ast.Tuple | ast.List):
+        return None
+    own = (
+        item for item in children.elts if isinstance(item, ast.Attribute) and isinstance(item.value, ast.Name)
+    )
+    return [item.attr for item in own if root_name(item) == owner]
+
+
+@model(TREE_UTIL, "register_dataclass")
+def _register_dataclass(call: Call) -> Value:
+    cls = call.get(0, "nodetype")
+    if cls is None:
+        return awaiting_function(call)
+    untraced = (call.get(2, "meta_fields"), call.get(3, "drop_fields"))
+    static = constants_in(Tuple(tuple(filter(None, untraced))), call.frame.heap)
+    if not isinstance(cls, Class) or static is None:
+        return UNKNOWN
+    fields = declared_fields(cls, tuple(static))
+    return _rebound(cls, cls.restyled(cls.style._replace(is_tree=True), fields), call)
+
+
+def _rebound(old: Class, new: Class, call: Call) -> Class:
+    """A registration that stands as a statement changes the class that the name holds."""
+    frame, name = call.frame, old.node.name
+    if frame.variables.get(name) is old:
+        frame.heap.write(frame.scope, name, new)
+        frame.module.constants.pop(name, None)
+        frame.created = [new if made is old else made for made in frame.created]
+    return new

@@ -1,0 +1,71 @@
+"""JAX's functions for placing, fetching and waiting, and those that leave a trace."""
+
+from __future__ import annotations
+
+from jaxlint.analysis.detect.demands import origin_of
+from jaxlint.analysis.libraries.jax.sharding import constrain
+from jaxlint.analysis.libraries.registry import (
+    model,
+    returns,
+    transparent,
+)
+from jaxlint.analysis.machine.call import Call
+from jaxlint.analysis.machine.trees import lift
+from jaxlint.analysis.values.base import (
+    UNKNOWN,
+    Data,
+    Opaque,
+    Value,
+)
+
+
+@model("jax", "ensure_compile_time_eval")
+@model("jax.core", "eval_context")
+def _eager(call: Call) -> Value:
+    return Opaque("eager")
+
+
+@model("jax", "disable_jit")
+def _disable_jit(call: Call) -> Value:
+    return Opaque("unchecked")
+
+
+@model("jax", "device_put")
+@model("jax.lax", "with_sharding_constraint")
+@model("jax.sharding", "reshard")
+def _placed(call: Call) -> Value:
+    if not call.args:
+        return UNKNOWN
+    call.returns_update_of(call.args[0])
+    constrain(call.get(1), call)
+    return lift(call.args[0], None, call.frame, filtered=call.short_name != "device_put")
+
+
+@model("jax", "block_until_ready")
+def _wait(call: Call) -> Value:
+    call.frame.running = False
+    return call.args[0] if call.args else UNKNOWN
+
+
+@model("jax", "device_get effects_barrier")
+def _fetch(call: Call) -> Value:
+    call.frame.running = False
+    # A tracer is handed back as it is.
+    value = call.get(0)
+    return value if isinstance(value, Data) and origin_of(value, call.frame.heap) else UNKNOWN
+
+
+@model("jax", "new_ref array_ref")
+@model("jax.ref", "new_ref")
+def _new_ref(call: Call) -> Value:
+    return Data("ref")
+
+
+transparent("jax", "named_call named_scope")
+transparent("jax.profiler", "annotate_function")
+# A callback runs outside the trace, on concrete values: it is analysed as an entry point of its own.
+returns(UNKNOWN, "jax", "pure_callback typeof ShapeDtypeStruct")
+returns(UNKNOWN, "jax.debug", "print callback breakpoint visualize_array_sharding inspect_array_sharding")
+returns(UNKNOWN, "jax.experimental", "io_callback")
+returns(UNKNOWN, "jax.core", "get_aval is_concrete concrete_or_error")
+returns(UNKNOWN, "jax.dtypes", "issubdtype canonicalize_dtype result_type")

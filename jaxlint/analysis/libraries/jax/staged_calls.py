@@ -1,0 +1,152 @@
+"""Calling a function that `jax.jit` or its like has wrapped."""
+
+from __future__ import annotations
+
+import ast
+from contextlib import nullcontext
+
+from jaxlint.analysis.detect import conventions, donation, recompilation
+from jaxlint.analysis.detect.jit_arguments import check_dynamic, check_result, check_static, check_varying
+from jaxlint.analysis.detect.keys.ledger import separate_ledger, uses_in
+from jaxlint.analysis.detect.keys.reuse import is_repeat_a_fault, not_advanced
+from jaxlint.analysis.detect.stale_captures import watch_captures
+from jaxlint.analysis.detect.transforming import Tracing
+from jaxlint.analysis.libraries.jax.transforms import Staging
+from jaxlint.analysis.libraries.registry import (
+    method,
+)
+from jaxlint.analysis.libraries.wrappers import unwrap
+from jaxlint.analysis.machine.call import Call
+from jaxlint.analysis.machine.events import ConstantSeedDrawn
+from jaxlint.analysis.machine.heap import Accesses
+from jaxlint.analysis.machine.trees import map_leaves, rebuilt
+from jaxlint.analysis.values import facts
+from jaxlint.analysis.values.base import (
+    UNKNOWN,
+    Container,
+    Data,
+    Value,
+    Wrapper,
+)
+from jaxlint.analysis.values.cells import PERMANENT
+
+
+@method("staged", "__call__")
+def _call_staged(outer: Call) -> Value:
+    wrapper, call = unwrap(outer)
+    staging: Staging = wrapper.detail
+    frame, function = call.frame, wrapper.parts[0]
+    if staging.may_be_eager and call.staging is None:
+        return _call_eagerly(call, staging, function)
+    is_outermost = staging.mode == "compile" and call.staging is None
+    with Tracing(call, staging.name, staging.mode, staging.site, function, staging.axes) as tracing:
+        inner = _traced_arguments(call, staging, tracing)
+        if staging.mode == "shape":
+            recompilation.without_effects(inner, function)
+            return UNKNOWN
+        log = frame.heap.start_log(tracing.mark)
+        uses, sightings = len(frame.ledger.slots), len(frame.sightings)
+        # What a call draws matters only through its result, which a warm-up drops.
+        with separate_ledger(frame) if _is_dropped(call) else nullcontext():
+            result = tracing.returns(inner.to(function))
+        reads = frame.heap.end_log(log)
+        if not call.values or (
+            tracing.parameters and conventions.RUNS_ONCE.matches(tracing.parameters.definition.name)
+        ):
+            # It builds something once, and is no step.
+            frame.mute(sightings, (ConstantSeedDrawn,))
+        if staging.name == "jax.jit" and not isinstance(result, Data):
+            check_result(result, tracing, call)
+    if is_outermost and call.args and len(frame.ledger.slots) > uses:
+        _check_global_keys(uses, staging.name, call)
+    if is_outermost:
+        _after_dispatch(wrapper, call, inner, reads)
+    return tracing.result(result, staging.filtered or staging.static is None)
+
+
+def _call_eagerly(call: Call, staging: Staging, function: Value) -> Value:
+    """The function gets each device's block, which can be printed and, if it is replicated, tested."""
+    with Tracing(call, staging.name, "eager", staging.site, function, staging.axes):
+        blocks = [map_leaves(value, _as_block, call.frame) for value in call.args]
+        call.passing(blocks).to(function)
+    return UNKNOWN
+
+
+def _as_block(leaf: Value) -> Value:
+    return UNKNOWN if isinstance(leaf, Data) and leaf.kind != "key" else leaf
+
+
+def _check_global_keys(earlier_uses: int, transform: str, call: Call) -> None:
+    """Report the module-level keys that a compiled function has just drawn from without being given them."""
+    for cell, use in uses_in(call.frame.ledger)[earlier_uses:]:
+        if cell.serial == PERMANENT and use.how == "draw" and use.argument is None and is_repeat_a_fault(use):
+            call.frame.emit(not_advanced(use.innermost, use, "global", transform, True), (call.site,))
+
+
+def _after_dispatch(wrapper: Wrapper, call: Call, inner: Call, reads: Accesses) -> None:
+    """What a compiled program that has really been started leaves behind."""
+    staging: Staging = wrapper.detail
+    call.frame.running = call.site
+    statics = [value for index, value in enumerate(call.args) if inner.args[index] is value]
+    watch_captures(wrapper, statics, reads, call)
+    if staging.fresh:
+        recompilation.note_call(wrapper, call)
+    given: list[tuple[int | str, Value]] = [*enumerate(call.args), *call.keywords.items()]
+    for which, value in given:
+        # A filter passes on what is not an array, and that is not donated.
+        is_buffer = not staging.filtered or getattr(value, "kind", "") == "array"
+        if is_buffer and staging.donated.has(which, len(call.args)):
+            donation.donate(value, call)
+
+
+def _is_dropped(call: Call) -> bool:
+    statement = call.frame.discarded
+    if isinstance(statement, ast.Call) and call.frame.module.member_name(statement) == "block_until_ready":
+        return call.node in (*statement.args, getattr(statement.func, "value", None))
+    return statement is call.node
+
+
+def _traced_arguments(call: Call, staging: Staging, tracing: Tracing) -> Call:
+    static, count = staging.static, len(call.args)
+    is_plain = staging.name in ("jax.jit", "jax.pmap")
+
+    def enter(value: Value, which: int | str) -> Value:
+        if isinstance(value, Container) and (static is None or (not is_plain and static.has(which, count))):
+            # Even if it is not traced, it is rebuilt.
+            return rebuilt(value, call.frame)
+        if static is None:
+            # A JAX array cannot be static, since it has no hash.
+            is_array = (
+                isinstance(value, Data) and value.kind in ("array", "key") and value.fact != facts.DECLARED
+            )
+            return tracing.argument(value, which) if is_array else value
+        if static.has(which, count):
+            if staging.mode == "compile" and not static.any_keyword:
+                check_static(value, staging.site, call)
+            return value
+        if staging.filtered and staging.mode == "compile" and getattr(value, "kind", "host") == "host":
+            check_varying(value, staging.site, call)
+        if is_plain:
+            check_dynamic(value, which, tracing, call)
+        return tracing.argument(value, which, staging.filtered)
+
+    inner = call.passing(
+        [enter(value, position) for position, value in enumerate(call.args)],
+        {name: enter(value, name) for name, value in call.keywords.items()},
+    )
+    if (
+        call.more is not None
+        and static is not None
+        and all(0 <= position < count for position in static.positions)
+    ):
+        inner.more = tracing.argument(call.more, count, filtered=True)
+    return inner
+
+
+@method("staged", "lower trace eval_shape")
+def _ahead_of_time(outer: Call) -> Value:
+    wrapper, call = unwrap(outer)
+    running = call.frame.running
+    recompilation.without_effects(call, wrapper)
+    call.frame.running = running
+    return UNKNOWN

@@ -1,0 +1,1 @@
+"""Models of the neural-network libraries."""

@@ -1,0 +1,131 @@
+"""Equinox."""
+
+from __future__ import annotations
+
+from jaxlint.analysis.detect.keys.ledger import consume
+from jaxlint.analysis.libraries.jax import autodiff, mapping
+from jaxlint.analysis.libraries.jax.transforms import Selection, shapes_only, stage
+from jaxlint.analysis.libraries.nn.layers import layer
+from jaxlint.analysis.libraries.python import stdlib
+from jaxlint.analysis.libraries.registry import BASES, first_argument, method, model, returns
+from jaxlint.analysis.machine.call import Call
+from jaxlint.analysis.values.base import FALSE, UNKNOWN, Const, Data, Opaque, Tuple, Value, constant
+from jaxlint.analysis.values.cells import Cell
+from jaxlint.analysis.values.classes import Instance, Style
+
+EQX = "equinox"
+_MOST_ARGUMENTS = 16
+
+BASES[f"{EQX}.Module"] = Style(
+    "Equinox module",
+    has_fields=True,
+    frozen=True,
+    is_tree=True,
+    methods=f"{EQX}.Module",
+    update="eqx.tree_at(lambda m: m.{name}, {object}, value)",
+)
+model(
+    f"{EQX}.nn",
+    "Linear Conv Conv1d Conv2d Conv3d ConvTranspose ConvTranspose1d ConvTranspose2d ConvTranspose3d "
+    "Embedding "
+    "LayerNorm RMSNorm GroupNorm BatchNorm MLP GRUCell MultiheadAttention Dropout PReLU Pool AvgPool1d "
+    "AvgPool2d "
+    "AvgPool3d MaxPool1d MaxPool2d MaxPool3d AdaptiveAvgPool1d AdaptiveAvgPool2d AdaptiveAvgPool3d "
+    "AdaptiveMaxPool1d AdaptiveMaxPool2d AdaptiveMaxPool3d RotaryPositionalEmbedding",
+)(layer)
+model(EQX, "filter_eval_shape")(shapes_only)
+returns(
+    UNKNOWN, EQX, "filter is_array is_inexact_array is_array_like tree_equal tree_pprint filter_pure_callback"
+)
+
+
+@model(f"{EQX}.nn", "LSTMCell SpectralNorm")
+def _other_layer(call: Call) -> Value:
+    consume(call.keywords.get("key"), "draw", call)
+    return UNKNOWN
+
+
+@model(EQX, "field static_field")
+def _field(call: Call) -> Value:
+    static = (
+        call.short_name == "static_field" or constant(call.keywords.get("static", FALSE), bool) is not False
+    )
+    return stdlib.field(call, static)
+
+
+@model(EQX, "filter_jit")
+def _filter_jit(call: Call) -> Value:
+    first = {"all": 0, "all-except-first": 1}.get(constant(call.keywords.get("donate"), str))
+    donated = Selection() if first is None else Selection(tuple(range(first, _MOST_ARGUMENTS)))
+    return stage(call, "eqx.filter_jit", "compile", filtered=True, donated=donated)
+
+
+@model(EQX, "filter_checkpoint")
+def _filter_checkpoint(call: Call) -> Value:
+    return stage(call, "eqx.filter_checkpoint", "stage", filtered=True)
+
+
+@model(EQX, "filter_pmap")
+def _filter_pmap(call: Call) -> Value:
+    return mapping.parallelise(call, filtered=True)
+
+
+@model(EQX, "filter_vmap")
+def _filter_vmap(call: Call) -> Value:
+    return mapping.vectorise(call, filtered=True)
+
+
+@model(EQX, "filter_grad filter_value_and_grad filter_jacfwd filter_jacrev filter_hessian")
+def _filter_grad(call: Call) -> Value:
+    if len(call.args) > 1:
+        call = call.passing(call.args[:1], {**call.keywords, "has_aux": call.args[1]})
+    return autodiff.differentiate(
+        call.passing(call.args[:1], {**call.keywords, "argnums": Const(0)}), filtered=True
+    )
+
+
+def _same_kind(tree: Value | None) -> Value:
+    """A tree of the same class, with leaves that are not known."""
+    if isinstance(tree, Instance):
+        return Instance(tree.cls, Cell(), tree.origin, filtered=True, exact=tree.exact)
+    return Data("maybe", tree.origin) if isinstance(tree, Data) and tree.origin else UNKNOWN
+
+
+@model(EQX, "tree_at apply_updates")
+def _updated(call: Call) -> Value:
+    tree = call.get(1, "pytree") if call.short_name == "tree_at" else call.get(0, "model")
+    call.returns_update_of(tree or UNKNOWN)
+    return _same_kind(tree)
+
+
+@model(EQX, "partition")
+def _partition(call: Call) -> Value:
+    tree = first_argument(call)
+    static = Instance(tree.cls, Cell(), exact=tree.exact) if isinstance(tree, Instance) else UNKNOWN
+    return Tuple((_same_kind(tree), static))
+
+
+@model(EQX, "combine")
+@model(f"{EQX}.nn", "inference_mode")
+def _combine(call: Call) -> Value:
+    call.returns_update_of(first_argument(call))
+    return _same_kind(next((tree for tree in call.args if isinstance(tree, Instance)), call.get(0)))
+
+
+@model(EQX, "error_if")
+def _error_if(call: Call) -> Value:
+    value = first_argument(call)
+    call.returns_update_of(value)
+    return value
+
+
+@model(f"{EQX}.nn", "make_with_state")
+def _make_with_state(call: Call) -> Value:
+    return Opaque("stateful maker", (first_argument(call),))
+
+
+@method("stateful maker", "__call__")
+def _make(call: Call) -> Value:
+    maker = call.args[0]
+    assert isinstance(maker, Opaque)
+    return Tuple((call.passing(call.args[1:]).to(maker.parts[0]), UNKNOWN))

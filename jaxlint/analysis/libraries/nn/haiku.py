@@ -1,0 +1,92 @@
+"""Haiku."""
+
+from __future__ import annotations
+
+from jaxlint.analysis.detect.demands import computed
+from jaxlint.analysis.detect.keys.ledger import consume, separate_ledger
+from jaxlint.analysis.libraries.jax import autodiff, control_flow, mapping
+from jaxlint.analysis.libraries.jax.transforms import stage
+from jaxlint.analysis.libraries.nn.layers import layer, run_with_stream, stream_key
+from jaxlint.analysis.libraries.registry import BASES, first_argument, method, model, returns, transparent
+from jaxlint.analysis.libraries.wrappers import wrap
+from jaxlint.analysis.machine.call import Call
+from jaxlint.analysis.values import facts
+from jaxlint.analysis.values.base import NONE, UNKNOWN, Data, Opaque, Tuple, Value, Wrapper
+from jaxlint.analysis.values.cells import Cell
+from jaxlint.analysis.values.classes import Style
+
+HK = "haiku"
+
+for _base in ("Module", "RNNCore"):
+    BASES[f"{HK}.{_base}"] = Style("Haiku module", traced_methods=("__call__",))
+model(HK, "next_rng_key next_rng_keys")(stream_key)
+model(
+    HK, "Linear Conv1D Conv2D Conv3D Embed LayerNorm RMSNorm BatchNorm Flatten MultiHeadAttention nets.MLP"
+)(layer)
+model(HK, "scan")(control_flow.scan)
+model(HK, "cond")(control_flow.cond)
+model(HK, "switch")(control_flow.switch)
+model(HK, "fori_loop")(control_flow.fori_loop)
+model(HK, "while_loop")(control_flow.while_loop)
+model(HK, "grad value_and_grad")(autodiff.differentiate)
+model(HK, "vmap")(mapping.vectorise)
+returns(NONE, HK, "set_state")
+transparent(HK, "transparent")
+
+
+@model(HK, "remat")
+def _remat(call: Call) -> Value:
+    return stage(call, call.name, "stage")
+
+
+@model(HK, "get_parameter get_state")
+def _variable(call: Call) -> Value:
+    return Data("array" if call.short_name == "get_parameter" else "tree", computed(call.passing((), {})))
+
+
+@model(HK, "dropout")
+def _dropout(call: Call) -> Value:
+    consume(call.get(0, "rng"), "draw", call)
+    return Data("array", computed(call))
+
+
+@model(HK, "PRNGSequence")
+def _sequence(call: Call) -> Value:
+    consume(call.get(0), "pass", call)
+    return Opaque("iterator", (Tuple((), Data("key")),), cell=Cell())
+
+
+@model(HK, "transform transform_with_state")
+def _transform(call: Call) -> Value:
+    forward = wrap("contract", call.get(0, "f") or UNKNOWN, ("Haiku", call.site), call)
+    return Opaque("haiku pair", (forward,), (call.short_name == "transform_with_state", True))
+
+
+@model(HK, "without_apply_rng")
+def _without_rng(call: Call) -> Value:
+    pair = first_argument(call)
+    is_pair = isinstance(pair, Opaque) and pair.tag == "haiku pair"
+    return (
+        Opaque(pair.tag, pair.parts, (pair.detail[0], False))
+        if isinstance(pair, Opaque) and is_pair
+        else UNKNOWN
+    )
+
+
+@method("haiku pair", "init apply")
+def _run(call: Call) -> Value:
+    pair = call.args[0]
+    assert isinstance(pair, Opaque) and isinstance(pair.parts[0], Wrapper)
+    has_state, has_key = pair.detail
+    own = ["rng"] if call.short_name == "init" else ["params", *["state"] * has_state, *["rng"] * has_key]
+    key = call.get(own.index("rng") + 1, "rng") if "rng" in own else None
+    keywords = {name: value for name, value in call.keywords.items() if name not in own}
+    inner = call.passing(call.args[1 + len(own) :], keywords)
+    forward = pair.parts[0].parts[0]
+    if call.short_name == "init":
+        with separate_ledger(call.frame):
+            run_with_stream(inner, forward, [], "init")
+        consume(key, "init", call)
+        return UNKNOWN if has_state or call.trace else Data("tree", fact=facts.VARIABLES)
+    result = run_with_stream(inner, forward, [key] if key else [], "draw")
+    return Tuple((result, UNKNOWN)) if has_state else result

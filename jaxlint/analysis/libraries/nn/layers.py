@@ -1,0 +1,157 @@
+"""What the neural-network libraries share: forward passes that are meant to be traced, and layers."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import NamedTuple
+
+from jaxlint.analysis.detect.demands import computed, require_concrete, require_size
+from jaxlint.analysis.detect.keys.ledger import consume
+from jaxlint.analysis.detect.transforming import Tracing
+from jaxlint.analysis.libraries.jax.mapping import use_axes
+from jaxlint.analysis.libraries.registry import BASES, method, methods_of, model, returns
+from jaxlint.analysis.libraries.wrappers import unwrap
+from jaxlint.analysis.machine.call import Call
+from jaxlint.analysis.machine.containers import children, constants_in
+from jaxlint.analysis.machine.events import Consumption, FrozenAttributeWritten, KeyStreamUsed
+from jaxlint.analysis.machine.frame import Note
+from jaxlint.analysis.machine.iteration import iterate
+from jaxlint.analysis.values import facts
+from jaxlint.analysis.values.base import TEXT, UNKNOWN, Const, Data, Opaque, Tuple, Value, constant
+
+ACTIVATIONS = (
+    "relu relu6 gelu elu selu celu silu swish sigmoid tanh softplus softmax "
+    "log_softmax log_sigmoid leaky_relu "
+    "hard_tanh hard_sigmoid hard_swish glu soft_sign one_hot logsumexp "
+    "avg_pool max_pool dot_product_attention"
+)
+_MODE_FLAGS = ("deterministic", "use_running_average", "is_training", "inference")
+
+
+@method("contract", "__call__")
+def _call_under_contract(outer: Call) -> Value:
+    """Run a forward pass as its framework expects it to be run: under jit, with its arrays traced."""
+    wrapper, call = unwrap(outer)
+    name, site = wrapper.detail
+    with Tracing(call, name, "contract", site, wrapper.parts[0], axes=None) as tracing:
+        args = [tracing.argument(value, index, filtered=True) for index, value in enumerate(call.args)]
+        call.passing(args).to(wrapper.parts[0])
+    return UNKNOWN
+
+
+def stream_key(call: Call, is_explicit: bool = True) -> Value:
+    """A fresh key from the stream that the framework was given."""
+    call.frame.note(Note(KeyStreamUsed(call.site, is_explicit)))
+    return Data("key", computed(call.passing((), {})))
+
+
+def run_with_stream(call: Call, function: Value, keys: list[Value], how: Consumption) -> Value:
+    """Call a forward pass. `keys` are consumed if it draws from its stream."""
+    frame = call.frame
+    earlier = frame.take_notes(0)
+    result = call.to(function)
+    notes = frame.take_notes(0)
+    for note in (*earlier, *(note for note in notes if not isinstance(note.event, KeyStreamUsed))):
+        frame.note(note)
+    if any(isinstance(note.event, KeyStreamUsed) for note in notes):
+        for key in keys:
+            consume(key, how, call)
+    return result
+
+
+class Layer(NamedTuple):
+    name: str
+    is_random: bool
+    # The axis names over which it averages while training.
+    axes: tuple[Hashable, ...]
+
+
+def _check_flags(call: Call) -> None:
+    flags = {name: call.keywords.get(name) for name in _MODE_FLAGS}
+    if call.name == "flax.linen.Dropout":
+        flags["rate"] = call.get(0, "rate")
+    for name, flag in flags.items():
+        if isinstance(flag, Data) and flag.kind == "array":
+            require_concrete(flag, "branch", f"`{name}`", call.frame, call.node, call.expression(flag))
+
+
+def _says(call: Call, name: str) -> bool | None:
+    flag: bool | None = constant(call.keywords.get(name), bool)
+    return flag
+
+
+def layer(call: Call) -> Value:
+    """Build a library's layer, which gives one array when called."""
+    _check_flags(call)
+    if call.short_name in ("Dense", "Linear", "Embed", "Embedding", "Conv"):
+        # The first argument is a size, though each library has its own name for it.
+        require_size(
+            call.get(0) or call.keywords.get("features") or call.keywords.get("num_embeddings"), call
+        )
+    consume(call.keywords.get("key"), "draw", call)
+    is_training = _says(call, "use_running_average") is False or call.name.startswith("equinox")
+    axes = constants_in(call.keywords.get("axis_name"), call.frame.heap) if is_training else None
+    if call.trace is not None and not call.name.startswith("equinox"):
+        use_axes(Tuple(tuple(map(Const, axes or ()))), call)
+        axes = None
+    is_random = call.short_name == "Dropout" and not _says(call, "deterministic")
+    return Opaque("layer", detail=Layer(call.name, is_random, tuple(axes or ())))
+
+
+@method("layer", "__call__")
+def _call_layer(call: Call) -> Value:
+    _check_flags(call)
+    built = call.args[0]
+    assert isinstance(built, Opaque)
+    detail: Layer = built.detail
+    if detail.is_random and not _says(call, "deterministic"):
+        key = call.keywords.get("key") or call.keywords.get("rng")
+        if key is None:
+            stream_key(call, is_explicit=False)
+        consume(key, "draw", call)
+    if "inference" not in call.keywords:
+        use_axes(Tuple(tuple(map(Const, detail.axes))), call)
+    output = Data("array", computed(call.passing(call.args[1:2], {})))
+    return Tuple((output, UNKNOWN)) if detail.name == "equinox.nn.BatchNorm" else output
+
+
+@method("layer", "init")
+def _initial_variables(call: Call) -> Value:
+    consume(call.get(1, "rngs"), "init", call)
+    return UNKNOWN if call.trace else Data("tree", fact=facts.VARIABLES)
+
+
+returns(TEXT, methods_of("layer"), "tabulate")
+
+
+@method("layer", "apply")
+def _apply_layer(call: Call) -> Value:
+    built, streams = call.args[0], call.keywords.get("rngs") or UNKNOWN
+    if isinstance(built, Opaque) and built.detail.is_random and not _says(call, "deterministic"):
+        for key in children(streams, call.frame.heap):
+            consume(key, "stream", call)
+    is_plain = call.is_complete and not {"mutable", "method"} & set(call.keywords)
+    return Data("array", computed(call.passing(call.args[1:], {}))) if is_plain else UNKNOWN
+
+
+@method("layer", "__setattr__")
+def _set_on_layer(call: Call) -> Value:
+    built = call.args[0]
+    if isinstance(built, Opaque) and built.detail.name.startswith("equinox"):
+        call.emit(FrozenAttributeWritten(call.site, built.detail.name, None, BASES["equinox.Module"]))
+    return UNKNOWN
+
+
+@model("flax.linen", "Sequential")
+@model("haiku", "Sequential")
+def _sequential(call: Call) -> Value:
+    layers = iterate(call.get(0, "layers") or UNKNOWN, call.frame)
+    return UNKNOWN if layers.rest is not None else Opaque("sequence of layers", layers.items)
+
+
+@method("sequence of layers", "__call__")
+def _call_in_turn(call: Call) -> Value:
+    layers, value = call.args[0], call.get(1) or UNKNOWN
+    for step in layers.parts if isinstance(layers, Opaque) and len(call.values) == 2 else (UNKNOWN,):
+        value = call.invoke(step, value) if isinstance(value, Data) else UNKNOWN
+    return value

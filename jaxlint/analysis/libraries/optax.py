@@ -1,0 +1,85 @@
+"""Optax, and the optimisers among JAX's examples."""
+
+from __future__ import annotations
+
+from jaxlint.analysis.detect.demands import computed, origin_of
+from jaxlint.analysis.libraries.jax.operations import operation
+from jaxlint.analysis.libraries.registry import first_argument, method, model
+from jaxlint.analysis.machine.call import Call
+from jaxlint.analysis.values.base import UNKNOWN, Data, Function, Opaque, Partial, Tuple, Value
+
+OPTAX = "optax"
+# Each takes a learning rate, or a schedule, first.
+OPTIMISERS = (
+    "sgd adam adamw adagrad adadelta adafactor adabelief adamax amsgrad lamb "
+    "lars lion nadam nadamw novograd radam "
+    "rmsprop yogi scale_by_schedule scale_by_learning_rate"
+)
+LOSSES = (
+    "softmax_cross_entropy softmax_cross_entropy_with_integer_labels sigmoid_binary_cross_entropy l2_loss "
+    "huber_loss squared_error cosine_similarity cosine_distance global_norm"
+)
+model(OPTAX, LOSSES)(operation)
+model(f"{OPTAX}.losses", LOSSES.removesuffix(" global_norm"))(operation)
+
+
+@model(OPTAX, OPTIMISERS)
+def _optimiser(call: Call) -> Value:
+    rate = call.get(0, "learning_rate") or call.keywords.get("step_size_fn")
+    return Opaque("optimiser", (rate,) if isinstance(rate, Function | Partial) else ())
+
+
+@model(OPTAX, "chain")
+def _chain(call: Call) -> Value:
+    links = [link for link in call.args if isinstance(link, Opaque) and link.tag == "optimiser"]
+    return Opaque("optimiser", tuple(schedule for link in links for schedule in link.parts))
+
+
+@method("optimiser", "init")
+def _init(call: Call) -> Value:
+    return UNKNOWN
+
+
+@method("optimiser", "update")
+def _update(call: Call) -> Value:
+    optimiser = call.args[0]
+    assert isinstance(optimiser, Opaque)
+    # A schedule is given the step count, which is part of the optimiser's state.
+    count = Data("array", origin_of(call.get(2, "state") or UNKNOWN, call.frame.heap))
+    for schedule in optimiser.parts:
+        call.invoke(schedule, count)
+    origin = computed(call)
+    return Tuple((Data("tree", origin), Data("maybe" if origin else "unknown", origin)))
+
+
+@model(OPTAX, "apply_updates incremental_update")
+def _apply_updates(call: Call) -> Value:
+    call.returns_update_of(first_argument(call))
+    return Data("tree", computed(call))
+
+
+@model(OPTAX, "GradientTransformation GradientTransformationExtraArgs")
+def _own_transformation(call: Call) -> Value:
+    return Opaque("own transformation", (call.get(0, "init") or UNKNOWN, call.get(1, "update") or UNKNOWN))
+
+
+@method("own transformation", "init.getter update.getter")
+def _own_function(call: Call) -> Value:
+    pair = call.args[0]
+    assert isinstance(pair, Opaque)
+    return pair.parts[call.name.endswith("update.getter")]
+
+
+@model("jax.example_libraries.optimizers", "sgd momentum nesterov adagrad rmsprop adam adamax")
+def _example_optimiser(call: Call) -> Value:
+    schedule = call.get(0, "step_size")
+    update = Opaque("example update", (schedule,)) if isinstance(schedule, Function | Partial) else UNKNOWN
+    return Tuple((UNKNOWN, update, UNKNOWN))
+
+
+@method("example update", "__call__")
+def _example_update(call: Call) -> Value:
+    update = call.args[0]
+    assert isinstance(update, Opaque)
+    call.invoke(update.parts[0], call.get(1) or UNKNOWN)
+    return UNKNOWN

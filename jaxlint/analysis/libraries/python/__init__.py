@@ -1,0 +1,1 @@
+"""Models of Python's built-ins and standard library."""

@@ -1,0 +1,143 @@
+"""Python's built-in functions on objects and classes."""
+
+from __future__ import annotations
+
+from jaxlint.analysis.libraries.registry import first_argument, method, model, qualified
+from jaxlint.analysis.machine.call import Call
+from jaxlint.analysis.machine.containers import items_of
+from jaxlint.analysis.machine.instances import forget_attributes
+from jaxlint.analysis.values import facts
+from jaxlint.analysis.values.base import (
+    FALSE,
+    HOST,
+    TRACEABLE,
+    TRUE,
+    UNKNOWN,
+    Const,
+    Data,
+    Dict,
+    External,
+    List,
+    Opaque,
+    Tuple,
+    Value,
+    constant,
+    named,
+)
+from jaxlint.analysis.values.classes import Class, Instance
+from jaxlint.analysis.values.tracing import live
+
+PYTHON = "builtins"
+
+
+@model(PYTHON, "getattr")
+def _getattr(call: Call) -> Value:
+    name = constant(call.get(1), str)
+    return call.attribute(call.args[0], name) if name is not None and len(call.args) == 2 else UNKNOWN
+
+
+@model(PYTHON, "setattr object.__setattr__ vars")
+def _setattr(call: Call) -> Value:
+    owner, name = first_argument(call), constant(call.get(1), str)
+    if isinstance(owner, Instance):
+        if name is None:
+            forget_attributes(owner, call.frame.heap)
+        else:
+            is_own = call.name != "builtins.setattr" or owner.origin or owner.cls.style.traced_methods
+            call.frame.heap.write(owner.cell, name, named(call.args[-1]), None if is_own else call.site)
+    return UNKNOWN
+
+
+@model(PYTHON, "hasattr")
+def _hasattr(call: Call) -> Value:
+    value = first_argument(call)
+    if not isinstance(value, Data) or value.kind not in TRACEABLE:
+        return UNKNOWN if isinstance(value, Instance) and not value.exact else HOST
+    is_array = value.kind != "tree" and value.fact != facts.DECLARED
+    return TRUE if is_array and constant(call.get(1), str) in ("shape", "dtype", "ndim", "at") else UNKNOWN
+
+
+@model(PYTHON, "super")
+def _super(call: Call) -> Value:
+    if len(call.args) == 2:
+        return Opaque("super", tuple(call.args))
+    frame = call.frame
+    scope, definition = frame.scope.parent, frame.definition
+    if scope is None or not scope.is_class or definition is None or not definition.positional:
+        return UNKNOWN
+    owner = frame.heap.read(scope, "__class__") or UNKNOWN
+    return Opaque("super", (owner, frame.variables.get(definition.positional[0].arg, UNKNOWN)))
+
+
+@model(PYTHON, "staticmethod classmethod")
+def _method(call: Call) -> Value:
+    return Opaque(call.short_name, (first_argument(call),))
+
+
+@model(PYTHON, "property")
+@model("functools", "cached_property")
+def _property(call: Call) -> Value:
+    parts = (call.get(0, "fget") or UNKNOWN, call.get(1, "fset") or UNKNOWN)
+    return Opaque("property", parts, "cached" if call.short_name == "cached_property" else None)
+
+
+@method("property", "setter")
+def _setter(call: Call) -> Value:
+    old = call.args[0]
+    return Opaque("property", (old.parts[0], call.args[-1])) if isinstance(old, Opaque) else UNKNOWN
+
+
+_JAX_ARRAYS = ("jax.Array", "jax.numpy.ndarray", "jaxtyping.Array")
+_CONTAINERS = frozenset(
+    [
+        *qualified(PYTHON, "tuple list dict set"),
+        *qualified("collections.abc", "Mapping Sequence MutableMapping"),
+        *qualified("typing", "Mapping Sequence Tuple List Dict"),
+    ]
+)
+_SCALARS = frozenset(
+    qualified(PYTHON, "int float bool complex str bytes slice")
+    + qualified("numpy", "ndarray generic number integer")
+)
+
+
+@model(PYTHON, "isinstance")
+def _isinstance(call: Call) -> Value:
+    """True, False, `HOST` if undecided, or `UNKNOWN` if the test may be about what kind of array it is."""
+    if len(call.args) != 2:
+        return UNKNOWN
+    value, wanted = call.args
+    kinds = items_of(wanted, call.frame.heap) if isinstance(wanted, Tuple) else Tuple((wanted,))
+    answers = [_is_a(value, kind) for kind in (*kinds.items, *([UNKNOWN] if kinds.rest else ()))]
+    return next((answer for answer in (TRUE, UNKNOWN, HOST) if answer in answers), FALSE)
+
+
+def _is_a(value: Value, kind: Value) -> Value:
+    name = kind.name if isinstance(kind, External) else ""
+    known = name in _CONTAINERS or name in _SCALARS or name in _JAX_ARRAYS
+    if isinstance(value, Const):
+        builtin = {"int": int, "float": float, "bool": bool, "str": str}.get(name.removeprefix("builtins."))
+        if builtin is not None:
+            return TRUE if isinstance(value.value, builtin) else FALSE
+        return FALSE if (known and not isinstance(value.value, str)) or isinstance(kind, Class) else HOST
+    if isinstance(value, Tuple | List | Dict):
+        own = f"builtins.{type(value).__name__.lower()}"
+        return (
+            TRUE
+            if name == own
+            else FALSE
+            if known and name.startswith(("builtins.", "jax.", "numpy."))
+            else HOST
+        )
+    if isinstance(value, Instance):
+        if isinstance(kind, Class) and any(ancestor.node is kind.node for ancestor in value.cls.ancestors):
+            return TRUE
+        return HOST
+    if not isinstance(value, Data) or value.fact == facts.DECLARED or value.kind not in TRACEABLE:
+        return UNKNOWN
+    traced = live(value.origin) is not None
+    if name.endswith(".Tracer"):
+        return TRUE if traced and value.kind != "tree" else UNKNOWN
+    if value.kind == "tree" and not (traced and name in _JAX_ARRAYS):
+        return FALSE if name in _SCALARS and traced else HOST if known or isinstance(kind, Class) else UNKNOWN
+    return TRUE if name in _JAX_ARRAYS else FALSE if known else UNKNOWN

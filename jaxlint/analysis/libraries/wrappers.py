@@ -1,0 +1,38 @@
+"""Making and opening transformed functions."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from jaxlint.analysis.machine.call import Call
+from jaxlint.analysis.machine.callables import CALLED
+from jaxlint.analysis.values.base import (
+    TRUE,
+    UNKNOWN,
+    Value,
+    Wrapper,
+)
+from jaxlint.analysis.values.cells import PERMANENT, Cell
+
+
+def wrap(tag: str, function: Value, detail: Any, call: Call, *others: Value) -> Wrapper:
+    """A transformed function, which is an entry point if no call to it is seen."""
+    frame = call.frame
+    wrapper = Wrapper(tag, (function, *others), detail, Cell())
+    if frame.created and frame.created[-1] is function and isinstance(function, Wrapper):
+        frame.created.pop()
+    frame.created.append(wrapper)
+    return wrapper
+
+
+def unwrap(call: Call) -> tuple[Wrapper, Call]:
+    """The wrapper that is being called, and the call without it."""
+    wrapper = call.args[0]
+    assert isinstance(wrapper, Wrapper)
+    if wrapper.cell is not None and wrapper.cell.serial != PERMANENT:
+        call.frame.heap.write(wrapper.cell, CALLED, TRUE)
+    return wrapper, call.passing(call.args[1:])
+
+
+def function_argument(call: Call) -> Value | None:
+    return call.get(0, "fun") or call.keywords.get("f") or call.keywords.get("fn") or (call.more and UNKNOWN)

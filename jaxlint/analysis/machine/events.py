@@ -1,0 +1,332 @@
+"""What the interpreter saw. Rules turn events into findings.
+
+Every event starts with the `site` of the fault, which is where it is reported.
+"""
+
+from typing import Literal, NamedTuple, Protocol
+
+from jaxlint.analysis.values.classes import Style
+from jaxlint.analysis.values.sites import Site
+from jaxlint.analysis.values.tracing import Origin, Trace
+
+
+class Event(Protocol):
+    @property
+    def site(self) -> Site: ...
+
+
+class BudgetExhausted(NamedTuple):
+    site: Site
+    reason: str
+
+
+class InternalError(NamedTuple):
+    """A bug in jaxlint stopped the analysis of the code at `site`."""
+
+    site: Site
+    cause: str
+    traceback: str
+
+
+# Purity
+
+
+class TracerOutput(NamedTuple):
+    site: Site
+    subject: str
+    origin: Origin
+    prints: bool
+
+
+class HostRandomDraw(NamedTuple):
+    site: Site
+    trace: Trace
+
+
+class ClockValueTraced(NamedTuple):
+    site: Site
+    trace: Trace
+
+
+class OuterStateWritten(NamedTuple):
+    site: Site
+    trace: Trace
+    leaks_tracer: bool
+
+
+class CaptureChanged(NamedTuple):
+    site: Site
+    transform: str
+    first_call: Site
+    later_call: Site
+    change: Site
+    # Whether the new value is sure to differ from the old, and is not merely another object.
+    is_certain: bool
+
+
+class IteratorAdvanced(NamedTuple):
+    site: Site
+    trace: Trace
+
+
+class TracerCached(NamedTuple):
+    site: Site
+    cache: Site
+    origin: Origin
+
+
+# Keys
+
+Consumption = Literal[
+    "draw",
+    "split",
+    "fold",  # `fold_in`, with a number that may be the position of a subkey
+    "pass",  # given to a function that is out of sight
+    "stream",  # given to Flax, which hashes it with each layer's path
+    "init",  # gives a model its initial parameters
+]
+Repetition = Literal["loop", "body", "leaves", "carried", "returned", "attribute", "global", "stream"]
+
+
+class KeyUse(NamedTuple):
+    """The call at `site` consumes `key`, or leads to the one at `innermost`, which calls it `inner_key`."""
+
+    site: Site
+    innermost: Site
+    how: Consumption
+    key: str
+    inner_key: str
+
+
+class KeyReused(NamedTuple):
+    site: Site
+    first: KeyUse
+    second: KeyUse
+    may_be_meant: bool
+    # A variable that holds a fresh subkey which nothing reads, if there is one.
+    spare: str
+    # The function that builds two layers from this key. All that it builds so are one pair of twins.
+    twins: Site | None
+
+
+class KeySharedBetweenRuns(NamedTuple):
+    site: Site
+    earlier: KeyUse
+    use: KeyUse
+
+
+class KeyFoldedAndSplit(NamedTuple):
+    site: Site
+    fold: KeyUse
+    split: KeyUse
+    # None if it is a counter, or not known.
+    number: int | None
+
+
+class KeyNotAdvanced(NamedTuple):
+    site: Site
+    use: KeyUse
+    reason: Repetition
+    repeater: str = ""
+    may_be_meant: bool = False
+    spare: str = ""
+
+
+class KeySharedAcrossLanes(NamedTuple):
+    site: Site
+    use: KeyUse
+    # None if the key is mapped, but every lane holds a copy of it.
+    transform: str | None
+
+
+class ConstantSeedDrawn(NamedTuple):
+    site: Site
+    draw: Site
+    # None if it is a Python loop that repeats it.
+    trace: Trace | None
+
+
+class KeyStreamUsed(NamedTuple):
+    """A framework's own stream of keys is drawn from, which consumes the key that it was given."""
+
+    site: Site
+    # Whether the user's code asks for the key itself, and not through a layer.
+    is_explicit: bool
+
+
+class KeyResultDiscarded(NamedTuple):
+    site: Site
+    function: str
+
+
+# Tracers
+
+Demand = Literal["branch", "python", "numpy", "size", "output-size", "index"]
+
+
+class ConcreteValueNeeded(NamedTuple):
+    """`operation` needs to know `subject`, which is traced."""
+
+    site: Site
+    demand: Demand
+    operation: str
+    subject: str
+    origin: Origin
+
+
+# Mutation
+
+
+class ArrayItemWritten(NamedTuple):
+    site: Site
+    action: Literal["assign", "update", "delete", "view"]
+    # Whether only an annotation says that it is a JAX array.
+    is_declared: bool = False
+
+
+class UpdateDiscarded(NamedTuple):
+    site: Site
+    operation: str
+    subject: str
+
+
+class InPlaceApiUsed(NamedTuple):
+    site: Site
+    operation: str
+    remedy: str
+
+
+class FrozenAttributeWritten(NamedTuple):
+    site: Site
+    owner: str
+    # None for a library's class.
+    definition: Site | None
+    style: Style
+
+
+class DonatedValueUsed(NamedTuple):
+    site: Site
+    subject: str
+    donation: Site
+
+
+# Compilation
+
+
+class JitRecreated(NamedTuple):
+    site: Site
+    transform: str
+    # None until a loop around it is found.
+    loop: Site | None = None
+
+
+class BadStaticSpec(NamedTuple):
+    site: Site
+    function: Site
+    problem: str
+
+
+class UnhashableStatic(NamedTuple):
+    site: Site
+    subject: str
+    kind: str
+    transform: Site
+
+
+class NonArrayArgument(NamedTuple):
+    site: Site
+    # None for the result.
+    parameter: str | None
+    kind: str
+    transform: Site
+    transform_name: str
+
+
+class StaticArgumentVaries(NamedTuple):
+    site: Site
+    subject: str
+    transform: Site
+
+
+class UnsynchronizedTiming(NamedTuple):
+    site: Site
+    running: Site
+
+
+class WhileLoopDifferentiated(NamedTuple):
+    site: Site
+    trace: Trace
+
+
+class LoopUnrolled(NamedTuple):
+    site: Site
+    passes: int
+    trace: Trace
+
+
+# Numerics
+
+
+class WideTypeRequested(NamedTuple):
+    site: Site
+    dtype: str
+
+
+class HazardMasked(NamedTuple):
+    site: Site
+    hazard: Site
+    operand: str
+
+
+class IndexOutOfBounds(NamedTuple):
+    site: Site
+    position: int
+    size: int
+    writes: bool
+
+
+class SequenceAsArray(NamedTuple):
+    site: Site
+    function: str
+    subject: str
+    kind: str
+
+
+# Sharding
+
+
+class UnknownMeshAxis(NamedTuple):
+    site: Site
+    axis: str
+    mesh: Site
+    axes: tuple[str, ...]
+
+
+class DuplicateMeshAxis(NamedTuple):
+    site: Site
+    axis: str
+
+
+class AxisNameUsed(NamedTuple):
+    site: Site
+    axis: str
+
+
+class DeviceConfigSet(NamedTuple):
+    site: Site
+    setting: str
+    first_use: Site
+
+
+class DeviceCountAssumed(NamedTuple):
+    site: Site
+    devices: int
+
+
+# These follow from what sort of thing an argument is. Behind an undecided test they do not reach a caller,
+# since the test may be what keeps that sort of argument away.
+OF_ARGUMENT_TYPES = (SequenceAsArray, NonArrayArgument, UnhashableStatic, ConstantSeedDrawn)
+
+
+# These need a tracer, so code that a flag keeps for eager runs does not have them.
+OF_TRACING = (ConcreteValueNeeded, TracerOutput, HostRandomDraw, ClockValueTraced, TracerCached)

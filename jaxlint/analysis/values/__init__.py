@@ -1,0 +1,1 @@
+"""What the interpreter computes with: descriptions of values, and where in the source they come from."""

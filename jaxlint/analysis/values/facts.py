@@ -1,0 +1,66 @@
+"""Details that a `Data` value may carry beside its kind. A value has at most one."""
+
+from __future__ import annotations
+
+from typing import Final, Literal, NamedTuple
+
+from jaxlint.analysis.values.sites import Site
+
+MASK: Final = "mask"  # An array of booleans.
+DECLARED: Final = "declared"  # Only an annotation says that it is an array, so it may be NumPy's.
+TEXT: Final = "text"  # A string.
+NUMBER: Final = "number"  # A Python number.
+COUNTER: Final = "counter"  # A number that differs on each of many passes of a loop.
+LITERAL_SEED: Final = "literal seed"  # A key made from a constant.
+NDARRAY: Final = "ndarray"  # From NumPy, and certainly not one of its scalars.
+READ_ONLY: Final = "read-only"  # NumPy's view of a JAX array.
+VARIABLES: Final = "variables"  # Nested dicts of arrays, as a framework's `init` makes them.
+DEVICES: Final = "devices"  # A list or array of the machine's devices.
+
+
+class Shape(NamedTuple):
+    sizes: tuple[int | None, ...]
+
+
+class Seeded(NamedTuple):
+    """A key that comes from a constant seed, made at `site` in code that runs again and again."""
+
+    site: Site
+
+
+class Clock(NamedTuple):
+    """A number that comes from reading the clock at `site`, while `running` may not have finished."""
+
+    site: Site
+    running: Site | None
+    traced: bool
+    # How many undecided tests lead to the reading.
+    guards: int
+
+
+class Donated(NamedTuple):
+    """An array whose buffer was given away by the call at `site`."""
+
+    site: Site
+    name: str
+
+
+class Copies(NamedTuple):
+    """An array of keys that are all the same, made at `site`."""
+
+    site: Site
+
+
+Label = Literal[
+    "mask",
+    "declared",
+    "text",
+    "number",
+    "counter",
+    "literal seed",
+    "ndarray",
+    "read-only",
+    "variables",
+    "devices",
+]
+Fact = Label | Shape | Seeded | Copies | Clock | Donated

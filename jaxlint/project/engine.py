@@ -1,0 +1,120 @@
+"""The analysis and the rules, joined: a source file in, all of its static findings out."""
+
+from __future__ import annotations
+
+import gc
+import sys
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from jaxlint.analysis.interpreter.files import Files
+from jaxlint.analysis.machine.events import InternalError
+from jaxlint.analysis.values.options import AnalysisOptions
+from jaxlint.findings import Finding
+from jaxlint.rules.attribution import findings_in
+from jaxlint.source.disk import read_source_bytes
+from jaxlint.source.text import SourceFile
+
+# Past either of these, all that was learned is dropped before the next file, to bound memory.
+_MOST_CHARACTERS = 5_000_000
+_MOST_SUMMARIES = 60_000
+_RECURSION_LIMIT = 30_000
+
+
+@dataclass(frozen=True, slots=True)
+class FileResult:
+    # Findings of every static rule, before selection and suppression.
+    findings: tuple[Finding, ...]
+    # Other paths on which they may depend: imported files, and paths at which an import was not found.
+    dependencies: frozenset[Path]
+    # For the findings that may share a root cause, what identifies it.
+    causes: Mapping[Finding, Hashable]
+    # The traceback of a bug in jaxlint that cost an entry point.
+    internal_error: str | None
+
+
+def _with_roomy_stack(action: Callable[[], FileResult]) -> FileResult:
+    """CPython maps and unmaps a 16 KB block of frames each time that recursion crosses a block's end.
+
+    A frame that claims 512 KB gets a block of twice that, whose other half serves the calls below it.
+    """
+    return action()
+
+
+_with_roomy_stack.__code__ = _with_roomy_stack.__code__.replace(co_stacksize=65_536)
+
+
+class Engine:
+    """Checks files one after another, and keeps what it learned about the modules that they import."""
+
+    def __init__(self, options: AnalysisOptions) -> None:
+        self._options = options
+        self._unsaved: dict[Path, str] = {}
+        self._files = Files(options, self._read)
+
+    def check(self, source: SourceFile) -> FileResult:
+        """Raises `UnreadableSourceError` if `source` does not parse."""
+        with self._analysing(source):
+            return _with_roomy_stack(lambda: self._check(source))
+
+    def _check(self, source: SourceFile) -> FileResult:
+        module = self._files.module(source)
+        sightings = self._files.sightings(module)
+        findings, causes = findings_in(module.source, sightings, self._files.reported_alone)
+        bug = next((event.traceback for event, *_ in sightings if isinstance(event, InternalError)), None)
+        dependencies = self._files.dependencies(module)
+        self._files.close(module)
+        return FileResult(findings, dependencies, causes, bug)
+
+    def update(self, path: Path, text: str | None) -> None:
+        """Let importers of `path` see an unsaved `text`, or with None, whatever is on disk now."""
+        if text is None:
+            self._unsaved.pop(path, None)
+        else:
+            self._unsaved[path] = text
+        self._files.forget(path)
+
+    def describe(self, source: SourceFile, line: int, column: int) -> str | None:
+        """Say, in Markdown, whether the name or attribute at a position is traced or static, and why."""
+        from jaxlint.project.hover import Observer
+
+        with self._analysing(source):
+            observer = Observer(source, line, column)
+            self._files.observe(source, observer)
+            return observer.description()
+
+    def _read(self, path: Path) -> SourceFile:
+        text = self._unsaved.get(path)
+        return SourceFile.decode(path, read_source_bytes(path)) if text is None else SourceFile(path, text)
+
+    def _is_full(self, next_source: SourceFile) -> bool:
+        interpreter = self._files.interpreter
+        load = max(
+            interpreter.loaded_characters / _MOST_CHARACTERS, interpreter.summaries.size / _MOST_SUMMARIES
+        )
+        if load <= 0.5:
+            return False
+        # Dropping it early, as a package begins that nothing has imported, leaves less to learn again.
+        path = next_source.path
+        name, _ = interpreter.resolver.module_name(path)
+        return load > 1 or (
+            path.name == "__init__.py" and "." not in name and path not in interpreter.modules
+        )
+
+    @contextmanager
+    def _analysing(self, source: SourceFile) -> Iterator[None]:
+        if self._is_full(source) or self._files.interpreter.met_cycle:
+            self._files.release()
+            self._files = Files(self._options, self._read)
+        # The interpreter recurses as deeply as the code nests, and makes few reference cycles.
+        limit, collecting = sys.getrecursionlimit(), gc.isenabled()
+        sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))
+        gc.disable()
+        try:
+            yield
+        finally:
+            sys.setrecursionlimit(limit)
+            if collecting:
+                gc.enable()

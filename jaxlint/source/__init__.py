@@ -1,0 +1,1 @@
+"""A file's text and tree, notebooks, and finding the files that imports name."""
