@@ -7,11 +7,11 @@ import io
 import re
 import tokenize
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 from jaxlint.findings import Finding, Related
 from jaxlint.project.selection import code_prefix
+from jaxlint.rules.tool.unused_suppression import Suppression
 from jaxlint.source.text import SourceFile
 
 _OURS = re.compile(
@@ -23,25 +23,6 @@ _NEXT_WORD = re.compile(r"\s*([=:(]|[\w-]+)")
 _NOQA_CODE = re.compile(r"JAX[0-9]*", re.I)
 # How the message of a related location starts when it is the faulty line, in another file.
 _FAULT = "the fault"
-
-
-@dataclass(frozen=True, slots=True)
-class Suppression:
-    """One rule, family or prefix that a comment names, or a comment that names none."""
-
-    line: int
-    column: int
-    end_column: int
-    # As written; empty if the comment covers every rule.
-    selector: str
-    # None if the selector is no rule's, or the comment is malformed.
-    prefix: str | None
-    is_noqa: bool = False
-
-    @property
-    def is_bare_noqa(self) -> bool:
-        """Such a comment is usually meant for another tool."""
-        return self.is_noqa and not self.selector
 
 
 def fault_elsewhere(finding: Finding) -> Related | None:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import ast
 
+from jaxlint.analysis.detect import timing
+from jaxlint.analysis.detect.startup import starts_devices
 from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.machine.containers import children
 from jaxlint.analysis.machine.events import ClockValueTraced, ConcreteValueNeeded, Demand, DonatedValueUsed
@@ -31,8 +33,7 @@ def origin_of(value: Value, heap: Heap, depth: int = 2) -> Origin | None:
 
 def staged(origin: Origin | None, frame: Frame, node: Node) -> Origin | None:
     """The origin of the result of a JAX operation whose operands have `origin`."""
-    if frame.first_computation is None:
-        frame.first_computation = node
+    starts_devices(frame, node)
     trace = frame.run.trace
     if trace is None or trace.staging is None or (origin is not None and origin.traits & ABSTRACT):
         return origin
@@ -115,7 +116,7 @@ def truth_of(value: Value, operation: str, frame: Frame, node: ast.expr) -> bool
         return bool(value.value)
     if isinstance(value, Data):
         if value.kind != "host":
-            frame.running = False
+            timing.may_wait(frame)
         if value.kind == "array" and value.origin is not None:
             require_concrete(value, "branch", operation, frame, node, node)
     elif isinstance(value, Tuple) and (value.items or value.rest is None):

@@ -6,7 +6,6 @@ import ast
 from collections.abc import Iterator
 
 from jaxlint.analysis.detect.programs import starting_function
-from jaxlint.analysis.libraries.registry import words
 from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.machine.events import HazardMasked
 from jaxlint.analysis.values.base import Const, Data
@@ -16,9 +15,19 @@ from jaxlint.analysis.values.tracing import REVERSED, live
 
 # Functions whose derivative is not finite at zero.
 _SINGULAR = frozenset(("log", "log2", "log10", "sqrt", "rsqrt", "cbrt", "reciprocal"))
-_DERIVATIVES = words(
-    "grad value_and_grad jvp vjp linearize jacfwd jacrev jacobian hessian filter_grad filter_value_and_grad"
-)
+_DERIVATIVES = {
+    "grad",
+    "value_and_grad",
+    "filter_grad",
+    "filter_value_and_grad",
+    "hessian",
+    "jvp",
+    "vjp",
+    "linearize",
+    "jacfwd",
+    "jacrev",
+    "jacobian",
+}
 _HARMLESS = frozenset(("where", "stop_gradient", "maximum", "clip", "select"))
 
 

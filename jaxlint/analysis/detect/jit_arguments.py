@@ -8,11 +8,11 @@ from collections.abc import Iterator
 
 from jaxlint.analysis.detect.recompilation import is_fresh, repeats_one_job
 from jaxlint.analysis.detect.transforming import Tracing
-from jaxlint.analysis.libraries.jax.registered_classes import REGISTRATIONS
 from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.machine.containers import children
 from jaxlint.analysis.machine.events import NonArrayArgument, StaticArgumentVaries, UnhashableStatic
 from jaxlint.analysis.machine.instances import class_member
+from jaxlint.analysis.machine.trees import leaves
 from jaxlint.analysis.values import facts
 from jaxlint.analysis.values.base import (
     Data,
@@ -31,6 +31,14 @@ from jaxlint.analysis.values.classes import Instance
 from jaxlint.analysis.values.modules import Module
 from jaxlint.analysis.values.sites import Site, last_name
 
+_REGISTRATIONS = (
+    "register_pytree_node",
+    "register_pytree_node_class",
+    "register_pytree_with_keys",
+    "register_pytree_with_keys_class",
+    "register_static",
+    "register_dataclass",
+)
 _DTYPE = re.compile(r"(jax\.)?numpy\.(b?float|u?int|complex)\d+$")
 
 
@@ -87,17 +95,18 @@ def _unhashable_instance(instance: Instance, call: Call, depth: int) -> str | No
         return "an object with `__eq__` and no `__hash__`"
     decorators = cls.node.decorator_list
     bare = [cls.scope.module.member_name(node) for node in decorators if not isinstance(node, ast.Call)]
-    if not cls.is_open and cls.style.label == "dataclass" and "dataclass" in bare:
+    if not cls.is_open and cls.style.family == "dataclass" and "dataclass" in bare:
         return "a dataclass that is not frozen"
     # A frozen class hashes its fields, unless an option says otherwise.
     options = [keyword.arg for decorator in decorators for keyword in getattr(decorator, "keywords", ())]
     if not cls.style.frozen or cls.style.traced_methods or "eq" in options:
         return None
     fields = (heap.read(instance.cell, name) for name, field in cls.fields.items() if field.is_hashed)
+    if cls.style.family == "equinox":
+        # Equinox flattens a list or a dict before it hashes.
+        fields = (leaf for field in fields for leaf in leaves(field, call.frame))
     inner = next(filter(None, (_unhashable(field, call, depth - 1) for field in fields)), None)
-    # Equinox flattens a list or a dict before it hashes.
-    is_flattened = cls.style.label == "Equinox module" and inner is not None and "array" not in inner
-    return None if inner is None or is_flattened else f"an object that holds {inner}"
+    return inner and f"an object that holds {inner}"
 
 
 def check_dynamic(value: Value, which: int | str, tracing: Tracing, call: Call) -> None:
@@ -141,11 +150,9 @@ def _not_an_array(value: Value, call: Call) -> str | None:
         isinstance(value, External) and value.name.rpartition(".")[0] == "jax.nn"
     ):
         return "a function"
-    if isinstance(value, Opaque) and value.tag == "optimiser":
-        return "an Optax optimiser, which is a pair of functions"
-    if isinstance(value, Opaque) and value.tag == "layer" and value.detail.name == "equinox.nn.MLP":
-        return "an MLP, whose activations are functions"
-    if isinstance(value, Instance) and value.cls.style.label == "linen module":
+    if isinstance(value, Opaque):
+        return value.why_untraceable
+    if isinstance(value, Instance) and value.cls.style.family == "linen":
         return "a linen module, which is not a pytree"
     if isinstance(value, Instance) and value.exact and _is_no_pytree(value, call):
         return f"an instance of `{value.cls.node.name}`, which is not a pytree"
@@ -156,7 +163,7 @@ def _is_no_pytree(instance: Instance, call: Call) -> bool:
     cls = instance.cls
     if (
         cls.is_open
-        or cls.style.label not in ("class", "dataclass")
+        or cls.style.family not in ("plain", "dataclass")
         or cls.style.is_tree
         or cls.style.is_custom_tree
     ):
@@ -179,7 +186,7 @@ def _hands_on_a_class(module: Module, names: set[str]) -> bool:
             "super",
         ):
             parts = [*node.args, *(keyword.value for keyword in node.keywords)]
-            is_registration = module.member_name(node) in REGISTRATIONS
+            is_registration = module.member_name(node) in _REGISTRATIONS
             if is_registration and parts and last_name(parts[0]) not in module.scope.slots:
                 # It registers a class that is computed, such as `type(self)`.
                 return True

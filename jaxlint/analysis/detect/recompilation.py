@@ -16,6 +16,7 @@ from jaxlint.analysis.values.base import (
     Value,
     Wrapper,
 )
+from jaxlint.analysis.values.objects import Transformed
 from jaxlint.analysis.values.sites import Site, encloses
 from jaxlint.analysis.values.syntax import carries_state, names_in
 
@@ -51,16 +52,14 @@ def is_fresh(function: Value, call: Call) -> bool:
 
 def is_fresh_when_flattened(function: Value, call: Call) -> bool:
     """As `is_fresh`, for Equinox, whose cache looks inside bound methods and its own wrappers."""
-    while isinstance(function, TreePartial) or (isinstance(function, Wrapper) and _is_filtered(function)):
+    while isinstance(function, TreePartial) or (
+        isinstance(function, Transformed) and function.detail.filtered
+    ):
         function = function.function if isinstance(function, TreePartial) else function.parts[0]
     return not (isinstance(function, Partial) and function.site is None) and is_fresh(function, call)
 
 
-def _is_filtered(wrapper: Wrapper) -> bool:
-    return bool(getattr(wrapper.detail, "filtered", False))
-
-
-def note_call(wrapper: Wrapper, call: Call) -> None:
+def note_call(wrapper: Transformed, call: Call) -> None:
     """Note the call of a function that was compiled afresh, which a loop around both would make a fault."""
     if wrapper.cell is not None and call.frame.heap.read(wrapper.cell, KEPT) is None:
         site = wrapper.detail.site

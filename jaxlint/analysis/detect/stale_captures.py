@@ -6,7 +6,6 @@ import ast
 from collections.abc import Hashable, Iterator
 from typing import Any, NamedTuple
 
-from jaxlint.analysis.libraries.registry import method, model
 from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.machine.containers import CONTENTS, entries_of
 from jaxlint.analysis.machine.events import CaptureChanged
@@ -25,11 +24,11 @@ from jaxlint.analysis.values.base import (
     Opaque,
     Tuple,
     Value,
-    Wrapper,
     named,
 )
 from jaxlint.analysis.values.cells import PERMANENT, Cell, Scope
 from jaxlint.analysis.values.classes import Instance
+from jaxlint.analysis.values.objects import Transformed
 from jaxlint.analysis.values.sites import Site, last_name
 from jaxlint.analysis.values.syntax import path_to, statements_in, targets_of
 
@@ -41,34 +40,35 @@ _CACHES, _CLEARED = Cell(), ("cleared",)
 _CACHES.serial = PERMANENT
 
 
-class Watch(NamedTuple):
+class FirstTrace(NamedTuple):
     first_call: Site
     # For each captured value, its slot and where it is read.
     places: tuple[tuple[Hashable, Site], ...]
 
 
-@model("jax", "clear_caches")
-def _clear_all(call: Call) -> Value:
-    call.frame.heap.write(_CACHES, _CLEARED, named(UNKNOWN))
-    return NONE
+class Watch(Opaque):
+    """Its parts are the static arguments, and then, for each captured value, its owner and the value."""
+
+    detail: FirstTrace
 
 
-@method("staged", "clear_cache _clear_cache")
-def _clear(call: Call) -> Value:
-    wrapper = call.args[0]
-    if isinstance(wrapper, Wrapper) and wrapper.cell is not None:
-        call.frame.heap.write(wrapper.cell, WATCHED, NONE)
-    return NONE
+def forget_all_captures(heap: Heap) -> None:
+    heap.write(_CACHES, _CLEARED, named(UNKNOWN))
 
 
-def watch_captures(wrapper: Wrapper, statics: list[Value], reads: Accesses, call: Call) -> None:
+def forget_captures(function: Transformed, heap: Heap) -> None:
+    if function.cell is not None:
+        heap.write(function.cell, WATCHED, NONE)
+
+
+def watch_captures(wrapper: Transformed, statics: list[Value], reads: Accesses, call: Call) -> None:
     """Remember what the first call read from outside, and report what a later call would read differently."""
     cell, heap = wrapper.cell, call.frame.heap
     if cell is None or any(_has_own_equality(value, heap) for value in statics):
         return
     cache_key = Tuple((heap.read(_CACHES, _CLEARED) or NONE, *statics))
     watch = heap.read(cell, WATCHED)
-    if isinstance(watch, Opaque) and _are_same(watch.parts[0], cache_key):
+    if isinstance(watch, Watch) and _are_same(watch.parts[0], cache_key):
         _compare(watch, reads, wrapper.detail.name, call)
         return
     captured: list[tuple[Cell, Hashable, Any, Site]] = [
@@ -83,7 +83,7 @@ def watch_captures(wrapper: Wrapper, statics: list[Value], reads: Accesses, call
             for part in (Data("unknown", None, owner), _entry(value, site))
         ]
         places = tuple((slot, site) for _, slot, _, site in captured)
-        heap.write(cell, WATCHED, Opaque("watch", (cache_key, *parts), Watch(call.site, places)))
+        heap.write(cell, WATCHED, Watch((cache_key, *parts), FirstTrace(call.site, places)))
 
 
 def _may_hold_numbers(value: Value | None) -> bool:
@@ -100,7 +100,7 @@ def _entry(held: Value, site: Site) -> Value:
     return held.known.get(key.value, UNKNOWN) if isinstance(key, ast.Constant) else UNKNOWN
 
 
-def _compare(watch: Opaque, reads: Accesses, transform: str, call: Call) -> None:
+def _compare(watch: Watch, reads: Accesses, transform: str, call: Call) -> None:
     first_call, places = watch.detail
     for (slot, site), owner, old in zip(places, watch.parts[1::2], watch.parts[2::2], strict=True):
         # Where two paths watched different objects, their join has no identity.

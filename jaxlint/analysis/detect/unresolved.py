@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import sys
 
-from jaxlint.analysis.detect import conventions
+from jaxlint.analysis.detect import conventions, timing
 from jaxlint.analysis.detect.keys.ledger import consume, forget_keys_in
 from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.machine.callables import CALLED
@@ -43,7 +43,7 @@ _NEVER_DRAW = sys.stdlib_module_names | {
 def unresolved(call: Call) -> Value:
     frame = call.frame
     callee = call.node.func if isinstance(call.node, ast.Call) else None
-    if isinstance(callee, ast.Attribute) and frame.ledger.slots and (owner := root_name(callee)):
+    if isinstance(callee, ast.Attribute) and (owner := root_name(callee)):
         forget_keys_in(owner, frame)
     candidates = []
     for value in call.values:
@@ -51,7 +51,7 @@ def unresolved(call: Call) -> Value:
         if type(value) is Data:
             if value.kind == "host":
                 continue
-            frame.running = False
+            timing.may_wait(frame)
             if type(value.fact) is facts.Donated:
                 call.emit(DonatedValueUsed(call.site, value.fact.name, value.fact.site))
             elif value.cell is not None and (
@@ -102,7 +102,7 @@ def _is_offered_to_layer(value: Value, call: Call) -> bool:
     if value is not call.keywords.get("key") or definition is None or not definition.positional:
         return False
     receiver = call.frame.variables.get(definition.positional[0].arg)
-    is_module = isinstance(receiver, Instance) and receiver.cls.style.methods == "equinox.Module"
+    is_module = isinstance(receiver, Instance) and receiver.cls.style.family == "equinox"
     return is_module and definition.name != "__init__"
 
 

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import ast
 
+from jaxlint.analysis.detect.mutation import check_item_write
 from jaxlint.analysis.interpreter.attributes import attribute, set_attribute
 from jaxlint.analysis.interpreter.dispatch import EXPRESSIONS, evaluate, statement
 from jaxlint.analysis.interpreter.names import load, store
 from jaxlint.analysis.interpreter.operators import binary
-from jaxlint.analysis.interpreter.subscripts import is_immutable_array, set_item, subscript
+from jaxlint.analysis.interpreter.subscripts import set_item, subscript
 from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.machine.callables import keep
 from jaxlint.analysis.machine.containers import new_list
-from jaxlint.analysis.machine.events import ArrayItemWritten
 from jaxlint.analysis.machine.frame import Frame
 from jaxlint.analysis.machine.iteration import iterate, unpack
 from jaxlint.analysis.machine.joins import any_item
@@ -106,9 +106,7 @@ def _delete(node: ast.Delete, frame: Frame) -> bool:
     for target in node.targets:
         if isinstance(target, ast.Subscript):
             owner = evaluate(target.value, frame)
-            if is_immutable_array(owner, target, frame):
-                frame.emit(ArrayItemWritten(frame.site(target), "delete"))
-            elif not isinstance(owner, Data):
+            if not check_item_write(owner, None, target, "delete", frame) and not isinstance(owner, Data):
                 Call(frame, node, (), {}).invoke(
                     attribute(owner, "pop", frame, target), evaluate(target.slice, frame)
                 )

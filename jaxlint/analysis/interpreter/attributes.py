@@ -45,6 +45,7 @@ from jaxlint.analysis.values.base import (
 )
 from jaxlint.analysis.values.cells import PERMANENT
 from jaxlint.analysis.values.classes import SET_UP, UNDER_CONSTRUCTION, Class, Instance
+from jaxlint.analysis.values.objects import CachedProperty, ClassMethod, Property, StaticMethod, Super
 from jaxlint.analysis.values.sites import Node, Site
 from jaxlint.analysis.values.tracing import live
 
@@ -77,10 +78,12 @@ def attribute(owner: Value, name: str, frame: Frame, node: Node) -> Value:
     if isinstance(owner, Class):
         return _class_attribute(owner, name, frame)
     if isinstance(owner, Opaque):
-        getter = f"{methods_of(owner.tag)}.{name}.getter"
+        getter = f"{methods_of(type(owner))}.{name}.getter"
         if getter in MODELS:
             return Call(frame, node, (owner,), {}).to(external(getter))
-        return _super_attribute(owner, name, frame, node) if owner.tag == "super" else method_of(owner, name)
+        return (
+            _super_attribute(owner, name, frame, node) if isinstance(owner, Super) else method_of(owner, name)
+        )
     if isinstance(owner, Choice):
         if frame.run.trace is not None and _JAX_NUMPY in owner.options:
             # Where NumPy is the fallback for `jax.numpy`, code that JAX traces has the latter.
@@ -122,7 +125,7 @@ def _module_attribute(owner: Namespace, name: str, frame: Frame, node: Node) -> 
 def _instance_attribute(instance: Instance, name: str, frame: Frame, node: Node) -> Value:
     cls, heap = instance.cls, frame.heap
     member = None if name in cls.fields else class_member(cls, name, heap)
-    if isinstance(member, Opaque) and member.tag == "property":
+    if isinstance(member, Property):
         return _property_value(member, instance, name, frame, node)
     if isinstance(member, Function | Wrapper) and not is_assigned_by_methods(cls, name):
         return bind(member, instance)
@@ -148,7 +151,7 @@ def _instance_attribute(instance: Instance, name: str, frame: Frame, node: Node)
 
 
 def _property_value(member: Opaque, instance: Instance, name: str, frame: Frame, node: Node) -> Value:
-    heap, is_cached = frame.heap, member.detail == "cached"
+    heap, is_cached = frame.heap, isinstance(member, CachedProperty)
     if is_cached:
         held: Value = heap.read(instance.cell, name)
         if not is_unset(held):
@@ -166,8 +169,8 @@ def _property_value(member: Opaque, instance: Instance, name: str, frame: Frame,
 def _bound(member: Value, instance: Instance) -> Value:
     if isinstance(member, Function | Wrapper):
         return bind(member, instance)
-    if isinstance(member, Opaque) and member.tag in ("staticmethod", "classmethod"):
-        return member.parts[0] if member.tag == "staticmethod" else bind(member.parts[0], instance.cls)
+    if isinstance(member, StaticMethod | ClassMethod):
+        return member.parts[0] if isinstance(member, StaticMethod) else bind(member.parts[0], instance.cls)
     # A subclass, or any method, may give the attribute another value.
     return UNKNOWN if isinstance(member, Const) and not instance.exact else member
 
@@ -191,8 +194,8 @@ def _class_attribute(cls: Class, name: str, frame: Frame) -> Value:
         if inherited in MODELS and name == "create":
             return bind(external(inherited), cls)
         return TEXT if name == "__name__" else UNKNOWN
-    if isinstance(member, Opaque) and member.tag in ("staticmethod", "classmethod"):
-        return member.parts[0] if member.tag == "staticmethod" else bind(member.parts[0], cls)
+    if isinstance(member, StaticMethod | ClassMethod):
+        return member.parts[0] if isinstance(member, StaticMethod) else bind(member.parts[0], cls)
     if cls.is_enumeration and not isinstance(member, Function | Wrapper | Opaque):
         return HOST
     if isinstance(member, Const):
@@ -209,7 +212,7 @@ def _super_attribute(proxy: Opaque, name: str, frame: Frame, node: Node) -> Valu
     if owner.node not in nodes:
         return UNKNOWN
     member = class_member(instance.cls, name, frame.heap, nodes.index(owner.node) + 1)
-    if isinstance(member, Opaque) and member.tag == "property":
+    if isinstance(member, Property):
         return _property_value(member, instance, name, frame, node)
     if member is None:
         return external("jaxlint.ignore") if name == "__init__" else UNKNOWN
@@ -221,7 +224,7 @@ def set_attribute(owner: Value, target: ast.Attribute, value: Value, frame: Fram
     keep(value, frame.heap)
     if isinstance(owner, Instance):
         member = class_member(owner.cls, name, heap)
-        if isinstance(member, Opaque) and member.tag == "property":
+        if isinstance(member, Property):
             Call(frame, target, (owner, value), {}).to(member.parts[1])
             return
         if owner.cls.style.frozen and _is_frozen(owner, name, frame):

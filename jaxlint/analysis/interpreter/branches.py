@@ -7,8 +7,8 @@ from functools import partial
 
 from jaxlint.analysis.detect import conventions
 from jaxlint.analysis.detect.demands import require_concrete, truth_of
+from jaxlint.analysis.detect.idioms import is_flag, on_later_pass
 from jaxlint.analysis.interpreter.dispatch import EXPRESSIONS, evaluate, execute, expression, statement
-from jaxlint.analysis.interpreter.idioms import is_flag, on_later_pass
 from jaxlint.analysis.interpreter.names import store
 from jaxlint.analysis.machine.frame import EagerSwitch, Frame, Guard
 from jaxlint.analysis.machine.joins import either, join, join_all, merge, path_since

@@ -108,7 +108,7 @@ def call_value(callee: Value, call: Call) -> Value:
     if isinstance(callee, Partial):
         return call_value(callee.function, _with_bound_arguments(callee, call))
     if isinstance(callee, Opaque):
-        call.name = f"{methods_of(callee.tag)}.__call__"
+        call.name = f"{methods_of(type(callee))}.__call__"
         model = model_for(call.name)
         return unresolved(call) if model is None else model(call.passing((callee, *call.args)))
     if isinstance(callee, Class):

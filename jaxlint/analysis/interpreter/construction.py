@@ -14,7 +14,6 @@ from jaxlint.analysis.values.base import (
     UNKNOWN,
     Const,
     Data,
-    Opaque,
     Tuple,
     Value,
     named,
@@ -22,6 +21,7 @@ from jaxlint.analysis.values.base import (
 from jaxlint.analysis.values.cells import Cell
 from jaxlint.analysis.values.classes import UNDER_CONSTRUCTION, Class, Instance
 from jaxlint.analysis.values.hints import refined
+from jaxlint.analysis.values.objects import FieldSpec
 
 
 def construct(cls: Class, call: Call) -> Value:
@@ -93,6 +93,6 @@ def _set_fields(instance: Instance, call: Call) -> None:
 
 def _default(cls: Class, name: str, heap: Heap) -> Value | None:
     member = class_member(cls, name, heap)
-    if isinstance(member, Opaque) and member.tag == "field":
+    if isinstance(member, FieldSpec):
         return member.parts[0] if member.parts else None
     return member

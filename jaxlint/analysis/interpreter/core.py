@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from jaxlint.analysis.detect.startup import first_computation
 from jaxlint.analysis.interpreter.annotations import hint
 from jaxlint.analysis.interpreter.attributes import attribute
 from jaxlint.analysis.interpreter.calls import call_value
@@ -110,8 +111,7 @@ class Interpreter:
             self._run_statements(body, frame)
         finally:
             self.finish(run)
-        if frame.first_computation is not None:
-            module.first_computation = frame.site(frame.first_computation)
+        module.first_computation = first_computation(frame)
         variables = module.scope.slots
         for name in module.volatile.intersection(variables):
             # A function may rebind it. A bool keeps its value: after `DEBUG = False`, `if DEBUG:` is off.

@@ -16,7 +16,6 @@ from jaxlint.analysis.values.base import (
     UNKNOWN,
     External,
     Function,
-    Opaque,
     Partial,
     Tuple,
     Value,
@@ -26,6 +25,7 @@ from jaxlint.analysis.values.base import (
 from jaxlint.analysis.values.cells import Scope
 from jaxlint.analysis.values.classes import PLAIN, Class, Style
 from jaxlint.analysis.values.modules import FunctionNode, Import
+from jaxlint.analysis.values.objects import Decorated
 
 _LONGEST_LINEAGE = 200
 _ARRAY_MODULES = (Import(0, "jax.numpy"), Import(0, "jax", "numpy"), Import(0, "numpy"))
@@ -59,7 +59,7 @@ def _define_function(node: ast.FunctionDef, frame: Frame) -> bool:
             value = Call(frame, decorator, (value,), {}).to(evaluate(decorator, frame))
         del frame.created[created:]
         if value is not plain and not frame.scope.is_class:
-            frame.created.append(Opaque("decorated", (value, plain)))
+            frame.created.append(Decorated((value, plain)))
     store(node.name, value, frame, node)
     return True
 

@@ -33,6 +33,7 @@ from jaxlint.analysis.values.base import (
 from jaxlint.analysis.values.cells import Cell, Scope
 from jaxlint.analysis.values.classes import SET_UP, UNDER_CONSTRUCTION, Class, Instance
 from jaxlint.analysis.values.modules import Definition, Module
+from jaxlint.analysis.values.objects import ClassMethod, Decorated, StaticMethod
 from jaxlint.analysis.values.sites import Node, Site, last_name
 from jaxlint.analysis.values.syntax import SCOPES, statements_in
 from jaxlint.analysis.values.tracing import TRACED_BY_SETTING
@@ -79,7 +80,7 @@ class Entries:
             self._enter_class(value, nesting)
         elif isinstance(value, Opaque):
             # A decorated function has the parameters that are written under its decorators.
-            callee, written = value.parts if value.tag == "decorated" else (value, value)
+            callee, written = value.parts if isinstance(value, Decorated) else (value, value)
             if needs_probe(callee):
                 self._probe(callee, written, ())
 
@@ -240,7 +241,7 @@ class Entries:
             receiver = ()
         self._enter_function(function, receiver, nesting, cls.style.label if is_forward else None)
         member = cls.scope.slots.get(node.name)
-        if isinstance(member, Opaque) and member.tag in ("staticmethod", "classmethod"):
+        if isinstance(member, StaticMethod | ClassMethod):
             member = member.parts[0]
         if isinstance(member, Wrapper) or (
             isinstance(member, Function) and member.definition is not definition

@@ -5,12 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from pathlib import Path
 
+from jaxlint.analysis.detect.startup import may_enable_x64
 from jaxlint.analysis.interpreter.core import Interpreter
 from jaxlint.analysis.interpreter.entries import Entries
 from jaxlint.analysis.machine.events import AxisNameUsed, Event, JitRecreated, WideTypeRequested
 from jaxlint.analysis.machine.frame import Frame, Note, Sighting
-from jaxlint.analysis.values.base import Namespace, Value
+from jaxlint.analysis.values.base import Function, Namespace, Opaque, Value
+from jaxlint.analysis.values.classes import Class
 from jaxlint.analysis.values.modules import Module
+from jaxlint.analysis.values.objects import Transformed
 from jaxlint.analysis.values.options import AnalysisOptions
 from jaxlint.analysis.values.sites import Node
 from jaxlint.source.text import SourceFile, UnreadableSourceError
@@ -18,8 +21,6 @@ from jaxlint.source.text import SourceFile, UnreadableSourceError
 _LIBRARIES = frozenset(
     ("jax", "jaxtyping", "flax", "haiku", "equinox", "optax", "numpyro", "diffrax", "chex", "distrax")
 )
-# The option, its environment variable, and the functions of JAX and NumPyro that set it.
-_X64_SWITCHES = frozenset(("jax_enable_x64", "JAX_ENABLE_X64", "enable_x64"))
 
 
 class Files:
@@ -88,9 +89,7 @@ class Files:
     def _stands(self, note: Note, module: Module) -> bool:
         """Whether a note that reached the top of a program is a fault."""
         if isinstance(note.event, WideTypeRequested):
-            return all(
-                _X64_SWITCHES.isdisjoint(other.member_names) for other in self._imported_modules(module)
-            )
+            return not may_enable_x64(self._imported_modules(module))
         if isinstance(note.event, JitRecreated):
             return note.event.loop is not None
         return isinstance(note.event, AxisNameUsed)
@@ -194,7 +193,8 @@ class Files:
 
 def _line_of(value: Value) -> int:
     """Roughly where a function, class or transform was made."""
-    node = getattr(getattr(value, "definition", value), "node", None)
-    site = getattr(getattr(value, "detail", None), "site", None)
-    parts = getattr(value, "parts", ())
-    return node.lineno if node else site.node.lineno if site else _line_of(parts[-1]) if parts else 0
+    if isinstance(value, Function | Class):
+        return (value.definition if isinstance(value, Function) else value).node.lineno
+    if isinstance(value, Transformed):
+        return value.detail.site.node.lineno
+    return _line_of(value.parts[-1]) if isinstance(value, Opaque) and value.parts else 0

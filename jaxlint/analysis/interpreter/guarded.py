@@ -11,13 +11,14 @@ from jaxlint.analysis.interpreter.assignments import assign
 from jaxlint.analysis.interpreter.dispatch import evaluate, execute, statement
 from jaxlint.analysis.interpreter.names import store
 from jaxlint.analysis.interpreter.statements import leave
-from jaxlint.analysis.libraries.jax.sharding import leave_mesh
+from jaxlint.analysis.libraries.jax.sharding import Mesh, leave_mesh
 from jaxlint.analysis.libraries.registry import words
 from jaxlint.analysis.machine import events
 from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.machine.frame import Frame
 from jaxlint.analysis.machine.joins import either, merge
-from jaxlint.analysis.values.base import NONE, UNKNOWN, Data, Opaque, Value
+from jaxlint.analysis.values.base import NONE, UNKNOWN, Data, Value
+from jaxlint.analysis.values.objects import EagerBlock, Entered, UncheckedBlock
 from jaxlint.analysis.values.sites import last_name
 
 # Exceptions that none of JAX's complaints is an instance of.
@@ -113,25 +114,30 @@ def _enter(node: ast.With, index: int, frame: Frame) -> bool:
     item, heap = node.items[index], frame.heap
     mark = heap.mark()
     manager = evaluate(item.context_expr, frame)
-    tag = manager.tag if isinstance(manager, Opaque) else ""
     if item.optional_vars is not None:
-        entered = manager.parts[0] if isinstance(manager, Opaque) and tag == "entered" else manager
-        assign(item.optional_vars, entered if tag in ("entered", "mesh") else UNKNOWN, frame, node)
-    if tag == "eager":
+        entered = (
+            manager.parts[0]
+            if isinstance(manager, Entered)
+            else manager
+            if isinstance(manager, Mesh)
+            else UNKNOWN
+        )
+        assign(item.optional_vars, entered, frame, node)
+    if isinstance(manager, EagerBlock):
         call = Call(frame, node, (), {})
         with Tracing(call, "eager evaluation", "eager", call.site, UNKNOWN):
             return _enter(node, index + 1, frame)
-    if tag == "unchecked" or expects_error(item.context_expr, frame):
+    if isinstance(manager, UncheckedBlock) or expects_error(item.context_expr, frame):
         sightings, notes, created = len(frame.sightings), len(frame.notes), len(frame.created)
         either(frame, [lambda: NONE if _enter(node, index + 1, frame) else None, lambda: NONE])
         frame.mute(sightings)
         frame.take_notes(notes)
         del frame.created[created:]
         return True
-    if tag != "entered":
+    if not isinstance(manager, Entered):
         notes = len(frame.notes)
         alive = _enter(node, index + 1, frame)
-        if isinstance(manager, Opaque) and tag == "mesh":
+        if isinstance(manager, Mesh):
             leave_mesh(manager, frame.take_notes(notes), frame)
         elif isinstance(manager, Data):
             # A manager that is not known may be a mesh, with any axis.
@@ -141,11 +147,13 @@ def _enter(node: ast.With, index: int, frame: Frame) -> bool:
         return alive
     # A context manager is taken to restore what it changed on entry, however the block is left.
     changed = [
-        write for write in heap.trail[mark.length :] if write[3] is not None and write[0].serial < mark.serial
+        (cell, slot, old)
+        for cell, slot, old, site in heap.trail[mark.length :]
+        if site is not None and cell.serial < mark.serial
     ]
     earlier_exits = len(frame.exits)
     alive = _enter(node, index + 1, frame)
-    for cell, slot, old, _ in reversed(changed):
+    for cell, slot, old in reversed(changed):
         heap.write(cell, slot, old)
         for _, path, _ in frame.exits[earlier_exits:]:
             if path is not None:

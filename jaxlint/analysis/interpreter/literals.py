@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Sequence
 
+from jaxlint.analysis.detect import timing
 from jaxlint.analysis.detect.demands import origin_of, require_untraced
 from jaxlint.analysis.interpreter.dispatch import EXPRESSIONS, evaluate, expression
 from jaxlint.analysis.machine.containers import LONGEST, NO_ITEMS, entries_of, new_dict, new_list
@@ -22,11 +23,11 @@ from jaxlint.analysis.values.base import (
     Data,
     Dict,
     Entries,
-    Opaque,
     Tuple,
     Value,
     named_if_key,
 )
+from jaxlint.analysis.values.objects import Slice, View
 
 
 @expression(ast.Constant)
@@ -47,7 +48,7 @@ def _list(node: ast.List, frame: Frame) -> Value:
 
 @expression(ast.Set)
 def _set(node: ast.Set, frame: Frame) -> Value:
-    return Opaque("view", (Tuple((), any_item(sequence(node.elts, frame), frame.heap)),), "set")
+    return View((Tuple((), any_item(sequence(node.elts, frame), frame.heap)),))
 
 
 def sequence(nodes: Sequence[ast.expr], frame: Frame) -> Tuple:
@@ -98,7 +99,7 @@ def _formatted_string(node: ast.JoinedStr, frame: Frame) -> Value:
         if isinstance(part, ast.FormattedValue):
             value = evaluate(part.value, frame)
             if not isinstance(value, Data) or value.kind != "host":
-                frame.running = False
+                timing.may_wait(frame)
             if frame.run.trace is None:
                 continue
             numeric = part.format_spec is not None and part.conversion == -1 and isinstance(value, Data)
@@ -115,7 +116,7 @@ def _slice(node: ast.Slice, frame: Frame) -> Value:
     bounds = [
         NONE if bound is None else evaluate(bound, frame) for bound in (node.lower, node.upper, node.step)
     ]
-    return Opaque("slice", tuple(bounds))
+    return Slice(tuple(bounds))
 
 
 @expression(ast.Starred, ast.Await)

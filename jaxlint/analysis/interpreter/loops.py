@@ -6,6 +6,8 @@ import ast
 from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
+from jaxlint.analysis.detect import timing
+from jaxlint.analysis.detect.keys.uses import is_proven_use
 from jaxlint.analysis.detect.recompilation import blame_loop
 from jaxlint.analysis.detect.stale_captures import WATCHED
 from jaxlint.analysis.interpreter.assignments import assign
@@ -25,11 +27,11 @@ from jaxlint.analysis.values.base import (
     Container,
     Data,
     Entries,
-    Opaque,
     Tuple,
     Value,
 )
 from jaxlint.analysis.values.cells import Cell
+from jaxlint.analysis.values.objects import Range, View
 from jaxlint.analysis.values.sites import Node
 from jaxlint.analysis.values.syntax import names_in
 
@@ -108,7 +110,7 @@ def _worth_repeating(loop: Loop, frame: Frame) -> bool:
         return False
     seen: set[tuple[Cell, Hashable]] = set()
     for cell, slot, old, _ in frame.heap.trail[loop.mark.length :]:
-        if slot is WATCHED or (cell is frame.ledger and getattr(cell.slots.get(slot), "proven", False)):
+        if slot is WATCHED or is_proven_use(cell.slots.get(slot)):
             return True
         if old is not None and cell.serial < loop.mark.serial and (cell, slot) not in seen:
             new = cell.slots.get(slot)
@@ -146,7 +148,7 @@ def _passes(
 ) -> _Plan:
     value = evaluate(iterable, frame)
     trace = frame.run.trace
-    if trace and trace.staging and isinstance(value, Opaque) and value.tag == "range":
+    if trace and trace.staging and isinstance(value, Range):
         if value.detail is not None and value.detail >= _LONG_LOOP and trace.staging.mode != "shape":
             frame.emit(events.LoopUnrolled(frame.site(iterable), value.detail, trace.staging))
     sequence = iterate(value, frame)
@@ -177,7 +179,7 @@ def _course(value: Value, iterable: ast.expr, target: ast.expr, items: Tuple, fr
         else ""
     )
     index = target.elts[0] if maker == "enumerate" and isinstance(target, ast.Tuple) and target.elts else None
-    if isinstance(value, Opaque) and value.tag == "range":
+    if isinstance(value, Range):
         return Course("count", target, target.id if maker and isinstance(target, ast.Name) else None)
     is_listed = items.rest is None or isinstance(value, Container | Tuple)
     return Course(
@@ -190,9 +192,9 @@ def _for(node: ast.For, frame: Frame) -> bool:
     plan = _passes(node.iter, node.target, lambda: execute(node.body, frame), node, frame)
     mark = frame.heap.mark()
     breaks = _run(node, plan, frame)
-    if frame.running and any(names_in(node.target) & names_in(inner) for inner in node.body):
+    if timing.unfinished(frame) and any(names_in(node.target) & names_in(inner) for inner in node.body):
         # A loop over batches is timed as a whole, and its last call is a small part of that.
-        frame.running = False
+        timing.may_wait(frame)
     return _leave(node, mark, breaks, True, frame)
 
 
@@ -269,7 +271,7 @@ def _comprehension(node: Comprehension, frame: Frame) -> Value:
     if not clauses.exact:
         items = Tuple((), any_item(items, heap) or UNKNOWN)
     if isinstance(node, ast.SetComp):
-        return Opaque("view", (Tuple((), any_item(items, heap)),), "set")
+        return View((Tuple((), any_item(items, heap)),))
     return new_list(items) if isinstance(node, ast.ListComp) else iterator_over(items)
 
 

@@ -7,9 +7,9 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+from jaxlint.analysis.detect import timing
 from jaxlint.analysis.detect.demands import check_operand, origin_of, require_concrete, staged, truth_of
 from jaxlint.analysis.interpreter.dispatch import EXPRESSIONS, evaluate, expression
-from jaxlint.analysis.libraries.python.effects import check_interval
 from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.machine.containers import LONGEST, entries_of, items_of, new_list
 from jaxlint.analysis.machine.frame import Frame
@@ -95,10 +95,10 @@ def binary(left: Value, op: ast.operator, right: Value, frame: Frame, node: Node
         return _text(left, right, frame)
     masks = isinstance(op, _LOGICAL) and facts.MASK in (left.fact, right.fact)
     if type(left.fact) is facts.Clock and type(right.fact) is facts.Clock:
-        check_interval(right.fact, left.fact, frame, node)
+        timing.check_interval(right.fact, left.fact, frame, node)
     result = _arithmetic(left, right, frame, node, masks and left.fact == right.fact)
     if type(op) is ast.MatMult and result.kind == "array" and result.fact is None and frame.run.trace is None:
-        frame.running = frame.site(node)
+        timing.dispatched(frame, node)
     if result.origin is not None and type(op) is ast.FloorDiv:
         return Data(result.kind, without_gradient(result.origin))
     return result

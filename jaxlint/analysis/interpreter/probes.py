@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import ast
 
-from jaxlint.analysis.libraries.jax.transforms import Staging
+from jaxlint.analysis.libraries.jax.transforms import Staged
 from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.machine.callables import CALLED, Parameters
 from jaxlint.analysis.machine.frame import Frame
 from jaxlint.analysis.values.base import UNKNOWN, Data, Opaque, Value, Wrapper
+from jaxlint.analysis.values.objects import Transformed
 from jaxlint.analysis.values.sites import Node, Site
 
-# For an optional parameter: what is done without it may be meant for eager calls only.
-_GIVEN = Opaque("given")
+
+class _Given(Opaque):
+    """Stands for an optional argument, since what is done without it may be meant for eager calls only."""
 
 
 def needs_probe(value: Value) -> bool:
@@ -24,17 +26,14 @@ def needs_probe(value: Value) -> bool:
 
 def site_of(callee: Value) -> Site | None:
     """Where a transform was applied."""
-    detail = callee.detail if isinstance(callee, Wrapper) else None
-    parts = (detail, *detail) if isinstance(detail, tuple) else ()
-    return next((part for part in parts if isinstance(part, Site)), None)
+    return callee.detail.site if isinstance(callee, Transformed) else None
 
 
 def probe(
     callee: Value, parameters: Parameters, receiver: tuple[Value, ...], frame: Frame, node: Node
 ) -> None:
     """Pass unknown values for what is required or static, and leave other defaults as they are."""
-    staging = callee.detail if isinstance(callee, Wrapper) else None
-    static = staging.static.names if isinstance(staging, Staging) and staging.static else ()
+    static = callee.detail.static.names if isinstance(callee, Staged) and callee.detail.static else ()
     arguments = parameters.definition.node.args
     defaults = [*[None] * len(parameters.positional), *arguments.defaults][len(arguments.defaults) :]
     every = zip(
@@ -51,7 +50,7 @@ def probe(
         elif default is None or name in static:
             keywords[name] = UNKNOWN
         elif isinstance(default, ast.Constant) and default.value is None:
-            keywords[name] = _GIVEN
+            keywords[name] = _Given()
     call = Call(frame, node, args, keywords)
     call.more = UNKNOWN if arguments.vararg else None
     call.to(callee)

@@ -6,6 +6,7 @@ import ast
 from typing import NamedTuple
 
 from jaxlint.analysis.interpreter.construction import initialise
+from jaxlint.analysis.libraries.jax.transforms import Staged
 from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.machine.containers import CONTENTS
 from jaxlint.analysis.machine.frame import Frame
@@ -28,7 +29,7 @@ class Receiver(NamedTuple):
         own, *bases = self.instance.cls.ancestors
         members = {name: held for base in reversed(bases) for name, held in base.scope.slots.items()}
         inherited = (member for name, member in members.items() if name not in own.scope.slots)
-        return [member for member in inherited if isinstance(member, Wrapper) and member.tag == "staged"]
+        return [member for member in inherited if isinstance(member, Staged)]
 
 
 def typical_receiver(cls: Class, frame: Frame) -> Receiver:

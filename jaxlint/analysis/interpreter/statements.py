@@ -19,8 +19,7 @@ def _expression(node: ast.Expr, frame: Frame) -> bool:
     if isinstance(value, ast.Yield) and frame.stops_at_yield:
         leave(NONE if value.value is None else evaluate(value.value, frame), frame, value)
         return False
-    is_shown = node.lineno in frame.source.displayed_lines
-    frame.discarded = None if is_shown else value.elt if type(value) is ast.ListComp else value
+    frame.statement = node
     EXPRESSIONS[type(value)](value, frame)
     return True
 

@@ -4,23 +4,19 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Hashable
-from typing import Literal
 
 from jaxlint.analysis.detect.demands import require_concrete, require_untraced
+from jaxlint.analysis.detect.mutation import check_item_write
 from jaxlint.analysis.interpreter.dispatch import EXPRESSIONS, expression
-from jaxlint.analysis.interpreter.idioms import calls_to, is_used_as_array
-from jaxlint.analysis.libraries.jax.arrays import MADE_WRITABLE
-from jaxlint.analysis.libraries.jax.indexing import index_array, index_host_array, index_update, may_be_ref
+from jaxlint.analysis.libraries.jax.indexing import index_array, index_host_array, index_update
 from jaxlint.analysis.libraries.registry import MODELS, method_of
 from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.machine.callables import keep
 from jaxlint.analysis.machine.containers import CONTENTS, entries_of, items_of, new_list
-from jaxlint.analysis.machine.events import ArrayItemWritten
 from jaxlint.analysis.machine.frame import Frame
 from jaxlint.analysis.machine.instances import class_member, field_values
 from jaxlint.analysis.machine.iteration import item_at, part_of
 from jaxlint.analysis.machine.joins import any_entry, any_item, with_entry
-from jaxlint.analysis.values import facts
 from jaxlint.analysis.values.base import (
     TEXT,
     UNKNOWN,
@@ -38,6 +34,7 @@ from jaxlint.analysis.values.base import (
 )
 from jaxlint.analysis.values.cells import Cell
 from jaxlint.analysis.values.classes import Class, Instance
+from jaxlint.analysis.values.objects import At, Slice
 from jaxlint.analysis.values.sites import Node, root_name
 from jaxlint.analysis.values.tracing import live
 
@@ -70,7 +67,7 @@ def subscript(owner: Value, index: Value, frame: Frame, node: ast.Subscript) -> 
         if isinstance(index, Data) and index.kind == "array":
             require_concrete(index, "index", "a dict", frame, node, node.slice)
         return any_entry(entries, heap) or UNKNOWN
-    if isinstance(owner, Opaque) and owner.tag == "at":
+    if isinstance(owner, At):
         return index_update(owner, index, frame, node)
     if isinstance(owner, External) and f"{owner.name}.__getitem__" in MODELS:
         return MODELS[f"{owner.name}.__getitem__"](Call(frame, node, (index,), {}))
@@ -132,7 +129,7 @@ def _sequence_item(owner: Tuple | List, index: Value, frame: Frame, node: ast.Su
             return sequence.items[position]
         if not known and isinstance(sequence.rest, Data) and sequence.rest.kind == "key":
             return part_of(sequence.rest, frame.elements.setdefault((sequence, position), Cell()))
-    elif isinstance(index, Opaque) and index.tag == "slice":
+    elif isinstance(index, Slice):
         require_concrete(Tuple(index.parts), "index", what, frame, node, node.slice)
         bounds = [bound.value for bound in index.parts if isinstance(bound, Const)]
         if sequence.rest is None and len(bounds) == 3 and all(b is None or type(b) is int for b in bounds):
@@ -145,32 +142,17 @@ def _sequence_item(owner: Tuple | List, index: Value, frame: Frame, node: ast.Su
     return any_item(sequence, frame.heap) or UNKNOWN
 
 
-def is_immutable_array(owner: Value, target: ast.Subscript, frame: Frame) -> bool:
-    if isinstance(owner, Opaque):
-        return owner.tag == "at" and isinstance(owner.parts[0], Data) and owner.parts[0].kind == "array"
-    if not isinstance(owner, Data) or owner.kind not in ("array", "key"):
-        return False
-    if isinstance(target.slice, ast.Constant) and isinstance(target.slice.value, str):
-        return False
-    if owner.fact == facts.DECLARED:
-        # Kernels annotate their Refs as arrays. And what a caller passes says more than an annotation.
-        return not (may_be_ref(target.value, frame) or calls_to(frame.definition))
-    # `x[...] = y` is how a Ref is written, and a leaf of a transform's argument may be one.
-    is_whole = isinstance(target.slice, ast.Constant) and target.slice.value is ...
-    return not (is_whole and owner.origin is not None and owner.origin.is_argument)
-
-
 def set_item(
     owner: Value, index: Value, target: ast.Subscript, value: Value, frame: Frame, statement: Node
 ) -> None:
     owner, heap = present(owner), frame.heap
     keep(value, heap)
     site = frame.site(statement)
-    if is_immutable_array(owner, target, frame) or _is_traced_array(owner, index, target, frame):
-        action: Literal["update", "assign"] = "update" if isinstance(statement, ast.AugAssign) else "assign"
-        is_declared = isinstance(owner, Data) and owner.fact == facts.DECLARED
-        frame.emit(ArrayItemWritten(frame.site(target), action, is_declared))
-    elif isinstance(owner, List):
+    if check_item_write(
+        owner, index, target, "update" if isinstance(statement, ast.AugAssign) else "assign", frame
+    ):
+        return
+    if isinstance(owner, List):
         sequence = items_of(owner, heap)
         position = constant(index, int)
         if (
@@ -198,8 +180,6 @@ def set_item(
     elif isinstance(owner, Dict):
         heap.write(owner.cell, CONTENTS, with_entry(entries_of(owner, heap), index, value, heap), site)
     elif isinstance(owner, Data) and owner.kind == "numpy":
-        if owner.fact == facts.READ_ONLY and not (owner.cell and heap.read(owner.cell, MADE_WRITABLE)):
-            frame.emit(ArrayItemWritten(frame.site(target), "view"))
         index_host_array(owner, index, frame, target)
         written = (
             statement.value if isinstance(statement, ast.Assign) and statement.targets[0] is target else None
@@ -213,21 +193,3 @@ def set_item(
         root = frame.variables.get(root_name(target) or "")
         is_outer_dict = is_outer_dict and not isinstance(root, Data)
         heap.write(owner.cell, slot, named(value), site if is_outer_dict else None)
-
-
-def _is_traced_array(owner: Value, index: Value, target: ast.Subscript, frame: Frame) -> bool:
-    """Whether a part of a pytree is an array, by how it is indexed or used."""
-    if isinstance(owner, Data) and owner.fact == facts.VARIABLES:
-        return constant(index, int) is not None or isinstance(index, Opaque)
-    if not isinstance(owner, Data) or not (
-        owner.kind == "tree" or (owner.kind == "maybe" and live(owner.origin))
-    ):
-        return False
-    if constant(index, str) is not None or may_be_ref(target.value, frame):
-        return False
-    parts = index.items if isinstance(index, Tuple) else ()
-    if any(isinstance(part, Opaque) or constant(part, type(...)) for part in parts):
-        return True
-    if isinstance(index, Data) and index.fact == facts.MASK:
-        return True
-    return owner.kind == "tree" and is_used_as_array(target.value, frame.definition)

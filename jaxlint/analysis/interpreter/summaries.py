@@ -8,8 +8,9 @@ findings never depend on what was analysed before.
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
+from jaxlint.analysis.detect import timing
 from jaxlint.analysis.detect.keys.ledger import inherit, uses_for_caller
 from jaxlint.analysis.detect.keys.uses import Use
 from jaxlint.analysis.machine.call import Call
@@ -40,7 +41,7 @@ class Outcome(NamedTuple):
     # The functions that ran whole and found nothing, and so need not be entry points.
     covered: int
     height: int
-    running: Site | Literal[False] | None
+    marks: dict[str, Site | None]
 
 
 class _Summary(NamedTuple):
@@ -93,7 +94,7 @@ class Summaries:
         caller.reached |= bit
         if run.stack & bit:
             # What the function does with its arguments is seen in the call that is already running.
-            caller.running = False
+            timing.may_wait(caller)
             return UNKNOWN
         if run.depth >= DEEPEST_CALL:
             caller.height = DEEPEST_CALL
@@ -131,7 +132,7 @@ class Summaries:
         heap.forget_younger(mark)
         own = (note for note in frame.notes.values() if note.birth is None or note.birth >= mark.serial)
         notes = [note._replace(birth=None) for note in own]
-        uses = uses_for_caller(frame.ledger)
+        uses = uses_for_caller(frame)
         has_more = frame.pruned or frame.created or frame.sightings or any(use.proven for _, use in uses)
         outcome = Outcome(
             result,
@@ -141,7 +142,7 @@ class Summaries:
             frame.reached | bit,
             frame.covered if has_more else frame.covered | bit,
             frame.height + 1,
-            frame.running,
+            frame.marks,
         )
         writes = heap.changes(mark)
         if outcome.uses:
@@ -259,8 +260,7 @@ def _apply(outcome: Outcome, call: Call) -> Value:
     caller.reached |= outcome.reached
     caller.covered |= outcome.covered
     caller.height = max(caller.height, outcome.height)
-    if outcome.running is not None:
-        caller.running = outcome.running
+    caller.marks.update(outcome.marks)
     for event, calls, guarded in outcome.sightings:
         if not (guarded and isinstance(event, OF_ARGUMENT_TYPES)):
             caller.emit(event, (call.site, *calls))

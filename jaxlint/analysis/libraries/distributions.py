@@ -15,14 +15,18 @@ _AS_IN_TFP = "MultivariateNormalDiag MultivariateNormalFullCovariance OneHotCate
 _UNLIKE_DISTRAX = "Exponential LogNormal Poisson StudentT TruncatedNormal"
 
 
+class Distribution(Opaque):
+    """Any distribution over arrays."""
+
+
 @model("distrax", f"{_COMMON} {_AS_IN_TFP} MultivariateNormalTri")
 @model("numpyro.distributions", f"{_COMMON} {_UNLIKE_DISTRAX} MultivariateNormal")
 @model("tensorflow_probability.substrates.jax.distributions", f"{_COMMON} {_AS_IN_TFP} {_UNLIKE_DISTRAX}")
 def _distribution(call: Call) -> Value:
-    return Opaque("distribution")
+    return Distribution()
 
 
-@method("distribution", "sample sample_and_log_prob")
+@method(Distribution, "sample sample_and_log_prob")
 def _sample(call: Call) -> Value:
     # NumPyro takes the key first, and the others as `seed`.
     key = call.keywords.get("seed") or call.get(1, "key")

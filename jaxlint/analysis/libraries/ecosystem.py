@@ -25,6 +25,7 @@ from jaxlint.analysis.values.base import (
     Wrapper,
 )
 from jaxlint.analysis.values.classes import Instance, Style
+from jaxlint.analysis.values.objects import Applied, Transformed
 
 # Chex. Its `Array` admits NumPy arrays, so it is no hint.
 
@@ -36,6 +37,7 @@ model("chex.dataclass", "replace")(stdlib.replace)
 def _chex_dataclass(call: Call) -> Value:
     style = Style(
         "Chex dataclass",
+        "record",
         has_fields=True,
         is_tree=True,
         methods="chex.dataclass",
@@ -55,15 +57,19 @@ def _einops(call: Call) -> Value:
 # Diffrax traces a vector field, with the time and the state, however it is called.
 
 
+class Term(Opaque):
+    """Its parts are its vector fields."""
+
+
 @model("diffrax", "ODETerm ControlTerm")
 def _term(call: Call) -> Value:
-    return Opaque("diffrax term", (call.get(0, "vector_field") or UNKNOWN,))
+    return Term((call.get(0, "vector_field") or UNKNOWN,))
 
 
 @model("diffrax", "MultiTerm")
 def _terms(call: Call) -> Value:
-    terms = [term for term in call.args if isinstance(term, Opaque) and term.tag == "diffrax term"]
-    return Opaque("diffrax term", tuple(field for term in terms for field in term.parts))
+    terms = [term for term in call.args if isinstance(term, Term)]
+    return Term(tuple(field for term in terms for field in term.parts))
 
 
 def _run_field(call: Call, field: Value, traced: list[Value], others: list[Value]) -> None:
@@ -76,7 +82,7 @@ def _run_field(call: Call, field: Value, traced: list[Value], others: list[Value
 @model("diffrax", "diffeqsolve")
 def _solve(call: Call) -> Value:
     terms = call.get(0, "terms")
-    for field in terms.parts if isinstance(terms, Opaque) and terms.tag == "diffrax term" else ():
+    for field in terms.parts if isinstance(terms, Term) else ():
         _run_field(call, field, [NUMBER, call.get(5, "y0") or UNKNOWN], [call.get(6, "args") or NONE])
     return UNKNOWN
 
@@ -127,18 +133,22 @@ def _deterministic(call: Call) -> Value:
     return call.get(1, "value") or UNKNOWN
 
 
+class SamplerModel(Transformed):
+    """A NumPyro model that a sampler has been given."""
+
+
 @model("numpyro.infer", "NUTS HMC SA BarkerMH SVI")
 def _inference(call: Call) -> Value:
     function = call.get(0, "model")
     if isinstance(function, Function | Partial):
-        wrap("model", function, call.site, call)
+        wrap(SamplerModel, function, Applied("NumPyro", call.site), call)
     return UNKNOWN
 
 
-@method("model", "__call__")
+@method(SamplerModel, "__call__")
 def _call_model(outer: Call) -> Value:
-    wrapper, call = unwrap(outer)
-    with Tracing(call, "NumPyro", "contract", wrapper.detail, wrapper.parts[0], axes=None):
+    wrapper, call = unwrap(outer, SamplerModel)
+    with Tracing(call, wrapper.detail.name, "contract", wrapper.detail.site, wrapper.parts[0], axes=None):
         call.to(wrapper.parts[0])
     return UNKNOWN
 
@@ -167,25 +177,33 @@ def _kernel_value(call: Call) -> Value:
     return Data("array", computed(call.passing((), {})))
 
 
+class When(Opaque):
+    """A decorator that runs its function at once, under a condition."""
+
+
 @model(PALLAS, "when")
 def _when(call: Call) -> Value:
-    return Opaque("pallas when")
+    return When()
 
 
-@method("pallas when", "__call__")
+@method(When, "__call__")
 def _run_when(call: Call) -> Value:
     call.invoke(call.args[-1])
     return UNKNOWN
 
 
+class Checkified(Wrapper):
+    """A function that also returns its errors."""
+
+
 @model("jax.experimental.checkify", "checkify")
 def _checkify(call: Call) -> Value:
-    return Wrapper("checkified", (first_argument(call),))
+    return Checkified((first_argument(call),))
 
 
-@method("checkified", "__call__")
+@method(Checkified, "__call__")
 def _call_checkified(outer: Call) -> Value:
-    wrapper, call = unwrap(outer)
+    wrapper, call = unwrap(outer, Checkified)
     return Tuple((UNKNOWN, call.to(wrapper.parts[0])))
 
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from jaxlint.analysis.detect import timing
 from jaxlint.analysis.detect.demands import check_operand, origin_of, require_untraced
 from jaxlint.analysis.libraries.jax.dtypes import dtype_name
-from jaxlint.analysis.libraries.python.effects import draw_from_generator, draw_on_host, write_out
+from jaxlint.analysis.libraries.python.effects import Generator, draw_from_generator, draw_on_host, write_out
 from jaxlint.analysis.libraries.registry import (
     DEFAULTS,
     HINTS,
@@ -37,7 +38,7 @@ from jaxlint.analysis.values.tracing import live, without_gradient
 
 # These only look at an array's shape or dtype.
 STATIC = (
-    "can_cast common_type iscomplexobj isrealobj isscalar iterable result_type "
+    "can_cast common_type iscomplexobj isrealobj iterable result_type "
     "finfo iinfo dtype issubdtype isdtype "
     "promote_types broadcast_shapes errstate seterr set_printoptions "
     "printoptions may_share_memory shares_memory"
@@ -72,7 +73,7 @@ _IN_PLACE = {
 def on_host(call: Call) -> bool:
     """Convert the arguments to NumPy arrays. False if one cannot be."""
     frame = call.frame
-    frame.running = False
+    timing.may_wait(frame)
     if call.keywords and is_jax_array(call.keywords.get("out")):
         call.emit(InPlaceApiUsed(call.site, f"{call.callee_text}(out=...)", "assign the result instead"))
     for value in call.values:
@@ -140,13 +141,17 @@ VALUES["numpy.newaxis"] = NONE
 HINTS.update(dict.fromkeys(["numpy.ndarray", "numpy.typing.NDArray"], Data("host")))
 
 
+class HostFunction(Opaque):
+    """A function that SciPy made, such as an interpolator."""
+
+
 @model("scipy.interpolate", "interp1d CubicSpline UnivariateSpline RegularGridInterpolator PchipInterpolator")
 def _interpolator(call: Call) -> Value:
     on_host(call)
-    return Opaque("host function")
+    return HostFunction()
 
 
-method("host function", "__call__")(_host_function)
+method(HostFunction, "__call__")(_host_function)
 
 
 @model("numpy", "isscalar")
@@ -156,7 +161,7 @@ def _isscalar(call: Call) -> Value:
 
 @model("numpy", DELEGATING)
 def _delegating(call: Call) -> Value:
-    call.frame.running = False
+    timing.may_wait(call.frame)
     source = present(call.get(0) or UNKNOWN)
     if isinstance(source, Data):
         if source.kind in TRACEABLE and source.origin is not None:
@@ -193,7 +198,7 @@ def _rvs(call: Call) -> Value:
     return UNKNOWN if "random_state" in call.keywords or not call.is_complete else draw_on_host(call)
 
 
-@method("generator", "shuffle")
+@method(Generator, "shuffle")
 def _shuffle(call: Call) -> Value:
     inner = call.passing(call.args[1:])
     return _in_place(inner) if is_jax_array(inner.get(0)) else draw_from_generator(call)

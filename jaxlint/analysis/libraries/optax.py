@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from jaxlint.analysis.detect.demands import computed, origin_of
 from jaxlint.analysis.libraries.jax.operations import operation
-from jaxlint.analysis.libraries.registry import first_argument, method, model
+from jaxlint.analysis.libraries.registry import first_argument, method, model, receiver
 from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.values.base import UNKNOWN, Data, Function, Opaque, Partial, Tuple, Value
 
@@ -23,27 +23,34 @@ model(OPTAX, LOSSES)(operation)
 model(f"{OPTAX}.losses", LOSSES.removesuffix(" global_norm"))(operation)
 
 
+class Optimiser(Opaque):
+    """Its parts are its schedules."""
+
+    @property
+    def why_untraceable(self) -> str:
+        return "an Optax optimiser, which is a pair of functions"
+
+
 @model(OPTAX, OPTIMISERS)
 def _optimiser(call: Call) -> Value:
     rate = call.get(0, "learning_rate") or call.keywords.get("step_size_fn")
-    return Opaque("optimiser", (rate,) if isinstance(rate, Function | Partial) else ())
+    return Optimiser((rate,) if isinstance(rate, Function | Partial) else ())
 
 
 @model(OPTAX, "chain")
 def _chain(call: Call) -> Value:
-    links = [link for link in call.args if isinstance(link, Opaque) and link.tag == "optimiser"]
-    return Opaque("optimiser", tuple(schedule for link in links for schedule in link.parts))
+    links = [link for link in call.args if isinstance(link, Optimiser)]
+    return Optimiser(tuple(schedule for link in links for schedule in link.parts))
 
 
-@method("optimiser", "init")
+@method(Optimiser, "init")
 def _init(call: Call) -> Value:
     return UNKNOWN
 
 
-@method("optimiser", "update")
+@method(Optimiser, "update")
 def _update(call: Call) -> Value:
-    optimiser = call.args[0]
-    assert isinstance(optimiser, Opaque)
+    optimiser = receiver(call, Optimiser)
     # A schedule is given the step count, which is part of the optimiser's state.
     count = Data("array", origin_of(call.get(2, "state") or UNKNOWN, call.frame.heap))
     for schedule in optimiser.parts:
@@ -58,28 +65,34 @@ def _apply_updates(call: Call) -> Value:
     return Data("tree", computed(call))
 
 
+class OwnTransformation(Opaque):
+    """Its parts are the `init` and `update` that a project wrote."""
+
+
 @model(OPTAX, "GradientTransformation GradientTransformationExtraArgs")
 def _own_transformation(call: Call) -> Value:
-    return Opaque("own transformation", (call.get(0, "init") or UNKNOWN, call.get(1, "update") or UNKNOWN))
+    return OwnTransformation((call.get(0, "init") or UNKNOWN, call.get(1, "update") or UNKNOWN))
 
 
-@method("own transformation", "init.getter update.getter")
+@method(OwnTransformation, "init.getter update.getter")
 def _own_function(call: Call) -> Value:
-    pair = call.args[0]
-    assert isinstance(pair, Opaque)
+    pair = receiver(call, OwnTransformation)
     return pair.parts[call.name.endswith("update.getter")]
+
+
+class ExampleUpdate(Opaque):
+    """The update function of an optimiser among JAX's examples. Its part is the schedule."""
 
 
 @model("jax.example_libraries.optimizers", "sgd momentum nesterov adagrad rmsprop adam adamax")
 def _example_optimiser(call: Call) -> Value:
     schedule = call.get(0, "step_size")
-    update = Opaque("example update", (schedule,)) if isinstance(schedule, Function | Partial) else UNKNOWN
+    update = ExampleUpdate((schedule,)) if isinstance(schedule, Function | Partial) else UNKNOWN
     return Tuple((UNKNOWN, update, UNKNOWN))
 
 
-@method("example update", "__call__")
+@method(ExampleUpdate, "__call__")
 def _example_update(call: Call) -> Value:
-    update = call.args[0]
-    assert isinstance(update, Opaque)
+    update = receiver(call, ExampleUpdate)
     call.invoke(update.parts[0], call.get(1) or UNKNOWN)
     return UNKNOWN

@@ -24,6 +24,7 @@ from jaxlint.analysis.values.classes import Class, Instance, Style
 
 Model = Callable[[Call], Value]
 AnyModel = TypeVar("AnyModel", bound=Model)
+AnyOpaque = TypeVar("AnyOpaque", bound=Opaque)
 
 MODELS: dict[str, Model] = {}
 # The model of every lower-case function in a module that has none of its own.
@@ -53,20 +54,30 @@ def model(module: str, names: str) -> Callable[[AnyModel], AnyModel]:
     """Register the model of the functions of `module` with these space-separated names."""
 
     def register(function: AnyModel) -> AnyModel:
-        MODELS.update(dict.fromkeys(qualified(module, names), function))
+        for name in qualified(module, names):
+            if name in MODELS:
+                raise ValueError(f"{name} has two models")
+            MODELS[name] = function
         return function
 
     return register
 
 
-def methods_of(tag: str) -> str:
+def methods_of(kind: type[Opaque]) -> str:
     """Stands for a module in the names of an `Opaque`'s methods. No import can spell it."""
-    return f"<{tag}>"
+    return f"<{kind.__name__}>"
 
 
-def method(tag: str, names: str) -> Callable[[AnyModel], AnyModel]:
-    """Register methods of the objects with this tag. The object is the call's first argument."""
-    return model(methods_of(tag), names)
+def method(kind: type[Opaque], names: str) -> Callable[[AnyModel], AnyModel]:
+    """Register methods of one kind of object. The object is the call's first argument."""
+    return model(methods_of(kind), names)
+
+
+def receiver(call: Call, kind: type[AnyOpaque]) -> AnyOpaque:
+    """The object whose method is being called."""
+    owner = call.args[0]
+    assert isinstance(owner, kind)
+    return owner
 
 
 def returns(value: Value, module: str, names: str) -> None:
@@ -123,9 +134,9 @@ def model_for(dotted: str) -> Model | None:
     return MODELS.get(dotted) or (DEFAULTS.get(module) if name[:1].islower() else None)
 
 
-def method_of(receiver: Opaque, name: str) -> Value:
-    dotted = f"{methods_of(receiver.tag)}.{name}"
-    return Partial(external(dotted), Tuple((receiver,))) if model_for(dotted) else UNKNOWN
+def method_of(owner: Opaque, name: str) -> Value:
+    dotted = f"{methods_of(type(owner))}.{name}"
+    return Partial(external(dotted), Tuple((owner,))) if model_for(dotted) else UNKNOWN
 
 
 @cache

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
-
+from jaxlint.analysis.libraries.registry import AnyOpaque, receiver
 from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.machine.callables import CALLED
 from jaxlint.analysis.values.base import (
@@ -13,22 +12,24 @@ from jaxlint.analysis.values.base import (
     Wrapper,
 )
 from jaxlint.analysis.values.cells import PERMANENT, Cell
+from jaxlint.analysis.values.objects import Application, Transformed
 
 
-def wrap(tag: str, function: Value, detail: Any, call: Call, *others: Value) -> Wrapper:
+def wrap(
+    kind: type[Transformed], function: Value, detail: Application, call: Call, *others: Value
+) -> Wrapper:
     """A transformed function, which is an entry point if no call to it is seen."""
     frame = call.frame
-    wrapper = Wrapper(tag, (function, *others), detail, Cell())
+    wrapper = kind((function, *others), detail, Cell())
     if frame.created and frame.created[-1] is function and isinstance(function, Wrapper):
         frame.created.pop()
     frame.created.append(wrapper)
     return wrapper
 
 
-def unwrap(call: Call) -> tuple[Wrapper, Call]:
+def unwrap(call: Call, kind: type[AnyOpaque]) -> tuple[AnyOpaque, Call]:
     """The wrapper that is being called, and the call without it."""
-    wrapper = call.args[0]
-    assert isinstance(wrapper, Wrapper)
+    wrapper = receiver(call, kind)
     if wrapper.cell is not None and wrapper.cell.serial != PERMANENT:
         call.frame.heap.write(wrapper.cell, CALLED, TRUE)
     return wrapper, call.passing(call.args[1:])

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 from jaxlint.analysis.machine.events import OF_TRACING, Event
 from jaxlint.analysis.machine.heap import Accesses, Heap, Mark
 from jaxlint.analysis.values.base import Function, Namespace, Value
-from jaxlint.analysis.values.cells import Cell, Scope
+from jaxlint.analysis.values.cells import Cell, Scope, next_serial
 from jaxlint.analysis.values.modules import Definition, Import, Module
 from jaxlint.analysis.values.options import AnalysisOptions
 from jaxlint.analysis.values.sites import Node, Site
@@ -206,26 +206,25 @@ class Frame:
         "covered",
         "created",
         "definition",
-        "discarded",
         "elements",
         "exits",
-        "first_computation",
         "guards",
         "heap",
         "height",
-        "ledger",
         "loop",
         "mark",
+        "marks",
         "module",
         "notes",
         "outer_names",
+        "private",
         "pruned",
         "reached",
         "run",
-        "running",
         "scope",
         "sightings",
         "source",
+        "statement",
         "stops_at_yield",
         "variables",
         "yielded",
@@ -239,8 +238,8 @@ class Frame:
         self.module = scope.module
         self.source = scope.module.source
         self.definition = definition
-        # The keys that it has consumed: their cells are the slots.
-        self.ledger = Cell()
+        # One serial is left free below the mark, for a detector's cell whose writes a branch must undo.
+        next_serial()
         self.mark = run.heap.mark()
         self.exits: list[Exit] = []
         self.yielded: Value | None = None
@@ -254,8 +253,8 @@ class Frame:
         # Whether a closure holds the scope, and the functions, classes and transforms made here.
         self.captured = False
         self.created: list[Value] = []
-        # The call whose result the current statement drops.
-        self.discarded: ast.expr | None = None
+        # The latest statement that is a bare expression.
+        self.statement: ast.Expr | None = None
         # The identities of `owner[index]`, where the owner has no slot for that index.
         self.elements: dict[tuple[Hashable, Hashable], Cell] = {}
         self.sightings: dict[Hashable, Sighting] = {}
@@ -267,14 +266,22 @@ class Frame:
         self.pruned = False
         # The callees that ran whole and found nothing, and so need not be entry points.
         self.covered = 0
-        # The last compiled call that nothing has waited for; False after a wait.
-        self.running: Site | Literal[False] | None = None
-        self.first_computation: Node | None = None
+        # What detectors keep, each under a name of its own. `marks` pass to the caller on return.
+        self.marks: dict[str, Site | None] = {}
+        self.private: dict[str, Any] = {}
 
     def abandon_blocks(self) -> None:
         """Go back to a module's top level after an exception."""
         self.scope, self.variables = self.module.scope, self.module.scope.slots
         self.guards, self.branching, self.loop = (), 0, None
+
+    @property
+    def discarded(self) -> ast.expr | None:
+        """The expression whose result the latest bare statement drops."""
+        if self.statement is None or self.statement.lineno in self.source.displayed_lines:
+            return None
+        value = self.statement.value
+        return value.elt if type(value) is ast.ListComp else value
 
     def site(self, node: Node) -> Site:
         return Site(self.source, node)

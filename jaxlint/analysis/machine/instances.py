@@ -6,11 +6,12 @@ import ast
 
 from jaxlint.analysis.machine.frame import Frame
 from jaxlint.analysis.machine.heap import NAMES, Heap, is_unset
-from jaxlint.analysis.values.base import UNKNOWN, Const, Data, Kind, Opaque, Tuple, Value, named
+from jaxlint.analysis.values.base import UNKNOWN, Const, Data, Kind, Tuple, Value, named
 from jaxlint.analysis.values.cells import PERMANENT, Cell, Scope
 from jaxlint.analysis.values.classes import Class, Field, Instance, Style
 from jaxlint.analysis.values.hints import refined
 from jaxlint.analysis.values.modules import Module
+from jaxlint.analysis.values.objects import FieldSpec
 from jaxlint.analysis.values.sites import Node
 from jaxlint.analysis.values.tracing import live
 
@@ -56,7 +57,7 @@ def declared_fields(cls: Class, static: tuple[str, ...] = ()) -> dict[str, Field
             if kind in ("ClassVar", "KW_ONLY", "AbstractVar", "AbstractClassVar"):
                 continue
             default = cls.scope.slots.get(name)
-            if isinstance(default, Opaque) and default.tag == "field":
+            if isinstance(default, FieldSpec):
                 is_static, in_constructor, is_hashed = default.detail
             else:
                 # A field maker that is out of sight may mark it static.

@@ -21,12 +21,13 @@ from jaxlint.analysis.values.base import (
 )
 from jaxlint.analysis.values.cells import Cell
 from jaxlint.analysis.values.classes import Instance
+from jaxlint.analysis.values.objects import Iterator, Range, View
 
 _LASTING_FACTS = (facts.MASK, facts.DECLARED, facts.TEXT, facts.VARIABLES)
 
 
 def iterator_over(items: Tuple) -> Opaque:
-    return Opaque("iterator", (items,), cell=Cell())
+    return Iterator((items,), cell=Cell())
 
 
 def part_of(value: Data, cell: Cell | None = None) -> Data:
@@ -46,14 +47,11 @@ def iterate(value: Value, frame: Frame) -> Tuple:
     if isinstance(value, Dict):
         entries = entries_of(value, frame.heap)
         return Tuple(tuple(map(Const, entries.known)), entries.rest and UNKNOWN)
-    if isinstance(value, Opaque):
-        if value.tag == "range":
-            count = value.detail
-            if count is not None and count < 2:
-                return Tuple((NUMBER,) * count)
-            return Tuple((), value.parts[0])
-        if value.tag in ("iterator", "view") and isinstance(value.parts[0], Tuple):
-            return value.parts[0]
+    if isinstance(value, Range):
+        count = value.detail
+        return Tuple((NUMBER,) * count) if count is not None and count < 2 else Tuple((), value.parts[0])
+    if isinstance(value, Iterator | View) and isinstance(value.parts[0], Tuple):
+        return value.parts[0]
     if isinstance(value, Instance) and value.cls.style.is_tuple:
         return field_values(value, frame)
     return Tuple((), TEXT) if isinstance(value, Const) else ANY_ITEMS

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from typing import Any
 
-from jaxlint.analysis.detect.keys.uses import Use, either_use
 from jaxlint.analysis.machine.containers import LONGEST, entries_of, items_of, new_dict, new_list
 from jaxlint.analysis.machine.frame import Frame, Path
 from jaxlint.analysis.machine.heap import NAMES, Heap, Mark, is_unset, peek
@@ -210,10 +210,10 @@ def _join_alike(first: Value, second: Value, heap: Heap, depth: int) -> Value | 
     if isinstance(first, Instance) and isinstance(second, Instance) and first.cls.node is second.cls.node:
         return _join_instances(first, second, heap, depth)
     if isinstance(first, Opaque) and isinstance(second, Opaque):
-        if (first.tag, first.detail, len(first.parts)) != (second.tag, second.detail, len(second.parts)):
+        if (first.detail, len(first.parts)) != (second.detail, len(second.parts)):
             return None
         parts = tuple(join(a, b, heap, depth) for a, b in zip(first.parts, second.parts, strict=True))
-        return type(first)(first.tag, parts, first.detail)
+        return type(first)(parts, first.detail)
     return None
 
 
@@ -265,15 +265,18 @@ def merge(paths: list[Path], heap: Heap) -> None:
         written.update(path.writes)
     for address, (_, site) in written.items():
         cell, slot = address
-        joined = None
+        joined: Any = None
         for path in paths:
             write = path.writes.get(address)
             value = write[0] if write else peek(cell, slot) if cell.serial < path.serial else None
             if joined is None:
                 joined = value
-            elif isinstance(value, Use):
-                joined = either_use(joined, value)
-            elif value is not None and value is not joined:
+            elif value is None or value is joined:
+                continue
+            elif not isinstance(value, Value):
+                # A detector's own record, such as the use of a key, knows how to join itself.
+                joined = joined.either(value)
+            else:
                 joined = named((_join_attributes if type(cell) is Cell else join)(joined, value, heap))
         heap.write(cell, slot, joined, site)
 

@@ -32,6 +32,7 @@ from jaxlint.analysis.values.base import (
 )
 from jaxlint.analysis.values.cells import Cell
 from jaxlint.analysis.values.classes import Instance
+from jaxlint.analysis.values.objects import GraphNode
 from jaxlint.analysis.values.tracing import Origin, combine, live
 
 _DEPTH = 4
@@ -77,9 +78,9 @@ class _Mapper(NamedTuple):
         if isinstance(node, TreePartial):
             keywords = node.keywords and self._entries(node.keywords, depth)
             return TreePartial(node.function, self._items(node.args, depth), keywords, node.site)
-        if isinstance(node, Opaque) and is_graph_node(node):
+        if isinstance(node, GraphNode):
             # A graph node goes into a transform as a copy.
-            return Opaque(node.tag, node.parts, node.detail, Cell())
+            return type(node)(node.parts, node.detail, Cell())
         return node if is_none(node) else self.function(node)
 
     def _items(self, sequence: Tuple, depth: int) -> Tuple:
@@ -114,7 +115,7 @@ def is_graph_node(value: Value) -> bool:
     """Whether this is an NNX object, whose changes NNX's transforms carry back out."""
     if isinstance(value, Instance):
         return value.cls.style.is_graph
-    return isinstance(value, Opaque) and value.tag.startswith("nnx")
+    return isinstance(value, GraphNode)
 
 
 def _without_state(value: Value) -> Value:

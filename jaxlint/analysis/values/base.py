@@ -278,27 +278,32 @@ class Namespace(Value):
 
 
 class Opaque(Value):
-    """An object that a library model made. Its methods are the models registered for its tag."""
+    """An object that a model made. Each kind is a subclass, for which models register the methods."""
 
-    __slots__ = ("cell", "detail", "parts", "tag", "weight")
+    __slots__ = ("cell", "detail", "parts", "weight")
+    # Hashable, and free of values and cells. A subclass that has one declares its type.
+    detail: object
 
     def __init__(
-        self, tag: str, parts: tuple[Value, ...] = (), detail: Any = None, cell: Cell | None = None
+        self, parts: tuple[Value, ...] = (), detail: object = None, cell: Cell | None = None
     ) -> None:
-        self.tag = tag
         self.parts = parts
-        # Hashable, and free of values and cells.
         self.detail = detail
         self.cell = cell
         self.weight = 1 + sum([part.weight for part in parts])
 
+    @property
+    def why_untraceable(self) -> str | None:
+        """What it is, if `jax.jit` is sure to refuse it as an argument."""
+        return None
+
     def signature(self, numbering: Numbering) -> Hashable:
         parts = [part.signature(numbering) for part in self.parts]
-        return self.tag, self.detail, self.cell and numbering.cell(self.cell), *parts
+        return type(self).__name__, self.detail, self.cell and numbering.cell(self.cell), *parts
 
     def copied(self, copier: Copier) -> Value:
         parts = tuple([part.copied(copier) for part in self.parts])
-        return type(self)(self.tag, parts, self.detail, self.cell and copier.cell(self.cell))
+        return type(self)(parts, self.detail, self.cell and copier.cell(self.cell))
 
 
 class Wrapper(Opaque):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Hashable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from jaxlint.analysis.values.base import Copier, External, Numbering, Value
 from jaxlint.analysis.values.cells import PERMANENT, Cell, Scope
@@ -21,6 +21,7 @@ class Style(NamedTuple):
 
     # As messages name it.
     label: str = "class"
+    family: Literal["plain", "dataclass", "record", "linen", "nnx", "equinox", "haiku"] = "plain"
     # Annotated attributes are constructor arguments.
     has_fields: bool = False
     # The fields that the library's base class declares, each with whether it is static.

@@ -24,13 +24,13 @@ from __future__ import annotations
 import ast
 import bisect
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from jaxlint.findings import Finding
 from jaxlint.rules.base import Rule
 
 if TYPE_CHECKING:
-    from jaxlint.project.suppressions import Suppression
     from jaxlint.source.text import SourceFile
 
 RULE = Rule("JAX002", "unused-suppression", "warning", __doc__)
@@ -39,6 +39,25 @@ _NOT_JUDGED = (RULE.code, "JAX8", "JAX9")
 # A function's keys are followed whoever calls it.
 _INDEPENDENT_OF_CALLERS = ("JAX0", "JAX2")
 _HARMLESS = (ast.Name, ast.Constant, ast.BinOp, ast.Tuple, ast.operator, ast.expr_context)
+
+
+@dataclass(frozen=True, slots=True)
+class Suppression:
+    """One rule, family or prefix that a comment names, or a comment that names none."""
+
+    line: int
+    column: int
+    end_column: int
+    # As written; empty if the comment covers every rule.
+    selector: str
+    # None if the selector is no rule's, or the comment is malformed.
+    prefix: str | None
+    is_noqa: bool = False
+
+    @property
+    def is_bare_noqa(self) -> bool:
+        """Such a comment is usually meant for another tool."""
+        return self.is_noqa and not self.selector
 
 
 def unused_suppressions(source: SourceFile, unused: Iterable[Suppression]) -> Iterator[Finding]:

@@ -21,8 +21,19 @@ from jaxlint.analysis.values.base import Data, Value, present
 from jaxlint.analysis.values.cells import PERMANENT, Cell
 from jaxlint.analysis.values.sites import root_name
 
+# The ledger's name in `Frame.private`.
+_LEDGER = "ledger"
 # These derive new keys by hashing, so each can meet only another of its own kind.
 _KEPT_APART = ("fold", "stream", "init")
+
+
+def ledger_of(frame: Frame) -> Cell:
+    """The keys that a call has consumed: each slot is a key's cell, and holds a `Use`."""
+    ledger: Cell | None = frame.private.get(_LEDGER)
+    if ledger is None:
+        ledger = frame.private[_LEDGER] = Cell()
+        ledger.serial = frame.mark.serial - 1
+    return ledger
 
 
 def consume(key: Value | None, how: Consumption, call: Call, number: int | None = None) -> None:
@@ -65,7 +76,7 @@ def _slot(cell: Cell, how: Consumption) -> Hashable:
 
 
 def _enter(cell: Cell, use: Use, frame: Frame) -> None:
-    ledger, slot = frame.ledger, _slot(cell, use.how)
+    ledger, slot = ledger_of(frame), _slot(cell, use.how)
     if use.how in ("fold", "split"):
         _meet_fold(cell, use, frame)
     earlier: Use | None = ledger.slots.get(slot)
@@ -85,7 +96,7 @@ def _enter(cell: Cell, use: Use, frame: Frame) -> None:
 
 
 def _meet_fold(cell: Cell, use: Use, frame: Frame) -> None:
-    other: Use | None = frame.ledger.slots.get(_slot(cell, "fold" if use.how == "split" else "split"))
+    other: Use | None = ledger_of(frame).slots.get(_slot(cell, "fold" if use.how == "split" else "split"))
     if other is not None and other.how in ("fold", "split") and _happen_together(other, use):
         judge_fold(other, use, frame)
 
@@ -97,9 +108,9 @@ def _happen_together(first: Use, second: Use) -> bool:
 
 def forget_keys_in(owner: str, frame: Frame) -> None:
     """Forget the keys read from the object named `owner`: code that is out of sight may replace them."""
-    for slot, use in list(frame.ledger.slots.items()):
+    for slot, use in list(ledger_of(frame).slots.items()):
         if isinstance(use.argument, ast.Attribute | ast.Subscript) and root_name(use.argument) == owner:
-            frame.heap.write(frame.ledger, slot, None)
+            frame.heap.write(ledger_of(frame), slot, None)
 
 
 def replaced_keys(mark: Mark, heap: Heap) -> set[Cell | None]:
@@ -112,17 +123,18 @@ def uses_in(ledger: Cell) -> list[tuple[Cell, Use]]:
     return [(slot[0] if type(slot) is tuple else slot, use) for slot, use in ledger.slots.items()]  # type: ignore[misc]
 
 
-def uses_for_caller(ledger: Cell) -> list[tuple[Cell, Use]]:
+def uses_for_caller(frame: Frame) -> list[tuple[Cell, Use]]:
     """A module's variable that was merely handed on is left out: no caller can show that it is a key."""
-    return [(cell, use) for cell, use in uses_in(ledger) if use.proven or cell.serial != PERMANENT]
+    uses = uses_in(frame.private[_LEDGER]) if _LEDGER in frame.private else ()
+    return [(cell, use) for cell, use in uses if use.proven or cell.serial != PERMANENT]
 
 
 @contextmanager
 def separate_ledger(frame: Frame) -> Iterator[Cell]:
     """Collect the uses in a block apart from the frame's own, as if no test led there."""
-    outer = frame.ledger, frame.guards
-    frame.ledger, frame.guards = Cell(), ()
+    outer, ledger = (ledger_of(frame), frame.guards), Cell()
+    frame.private[_LEDGER], frame.guards = ledger, ()
     try:
-        yield frame.ledger
+        yield ledger
     finally:
-        frame.ledger, frame.guards = outer
+        frame.private[_LEDGER], frame.guards = outer

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from jaxlint.analysis.detect import conventions
-from jaxlint.analysis.detect.keys.ledger import uses_in
+from jaxlint.analysis.detect.keys.ledger import ledger_of, uses_in
 from jaxlint.analysis.detect.keys.reuse import not_advanced
 from jaxlint.analysis.detect.keys.uses import Use
 from jaxlint.analysis.machine.frame import Frame
@@ -20,7 +20,7 @@ def check_keys_left(frame: Frame, receiver: Value | None, reassigned: frozenset[
     """Report consumed keys that the next call will get: returned ones, and those kept on `self`."""
     assert frame.definition is not None
     name = frame.definition.name
-    for cell, use in uses_in(frame.ledger):
+    for cell, use in uses_in(ledger_of(frame)):
         if not use.proven or use.how in ("fold", "init") or not use.matters:
             continue
         if (

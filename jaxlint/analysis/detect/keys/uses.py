@@ -63,6 +63,10 @@ class Use(NamedTuple):
         """Whether two splits are read at the same position: `split(key)[0]` differs from `split(key)[1]`."""
         return any(self.reads_subkey(n) and other.reads_subkey(n) for n in range(_SUBKEYS_COMPARED))
 
+    def either(self, other: Use) -> Use:
+        """The use of a key that each of two paths has consumed."""
+        return self._replace(guards=self.guards & other.guards)
+
     def described(self) -> KeyUse:
         key = self.argument or self.spelling
         inner = self.inner_spelling or key
@@ -75,6 +79,5 @@ class Use(NamedTuple):
         )
 
 
-def either_use(first: Use, second: Use) -> Use:
-    """The use of a key that each of two paths has consumed."""
-    return first if first is second else first._replace(guards=first.guards & second.guards)
+def is_proven_use(content: object) -> bool:
+    return type(content) is Use and content.proven

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from jaxlint.analysis.detect import timing
 from jaxlint.analysis.detect.demands import (
     check_operand,
     computed,
@@ -10,6 +11,7 @@ from jaxlint.analysis.detect.demands import (
     require_size,
     require_untraced,
 )
+from jaxlint.analysis.detect.mutation import touch_flags
 from jaxlint.analysis.libraries.jax.dtypes import check_dtype, is_boolean, is_floating
 from jaxlint.analysis.libraries.jax.shapes import shape_fact
 from jaxlint.analysis.libraries.registry import words
@@ -25,14 +27,13 @@ from jaxlint.analysis.values.base import (
     NUMBER,
     NUMPY,
     TRACEABLE,
-    TRUE,
     UNKNOWN,
     Const,
     Data,
-    Opaque,
     Tuple,
     Value,
 )
+from jaxlint.analysis.values.objects import At, View
 from jaxlint.analysis.values.sites import Node
 from jaxlint.analysis.values.tracing import live, without_gradient
 
@@ -55,8 +56,6 @@ IN_PLACE_METHODS = {
     "resize": "use `x = jnp.resize(x, shape)`",
     "partition": "use `x = jnp.partition(x, kth)`",
 }
-# A slot of a NumPy array's cell: its flags may have been changed.
-MADE_WRITABLE = ("made writable",)
 _SHAPE = Tuple((), NUMBER)
 
 
@@ -68,11 +67,11 @@ def array_attribute(owner: Data, name: str, frame: Frame, node: Node) -> Value |
             return Tuple(tuple(NUMBER if size is None else Const(size) for size in fact.sizes))
         return _SHAPE
     if name == "at":
-        return None if owner.kind in ("host", "numpy", "ref") else Opaque("at", (owner,))
+        return None if owner.kind in ("host", "numpy", "ref") else At((owner,))
     if name == "ndim" or (name == "size" and owner.kind != "unknown"):
         return NUMBER
     if name == "flags":
-        _touch_flags(owner, frame)
+        touch_flags(owner, frame)
     if name in STATIC_ATTRIBUTES:
         return HOST
     if name in _VIEWS and owner.kind != "host":
@@ -81,22 +80,17 @@ def array_attribute(owner: Data, name: str, frame: Frame, node: Node) -> Value |
     return None
 
 
-def _touch_flags(array: Data, frame: Frame) -> None:
-    if array.fact == facts.READ_ONLY and array.cell is not None:
-        frame.heap.write(array.cell, MADE_WRITABLE, TRUE)
-
-
 def array_method(receiver: Data, name: str, call: Call) -> Value | None:
     """The result of `receiver.name(...)`; None if it is no known method of an array or a container."""
     kind = receiver.kind
     if name == "block_until_ready":
-        call.frame.running = False
+        timing.may_wait(call.frame)
         return receiver
     if kind in TRACEABLE:
         return _jax_method(receiver, name, call)
     if kind == "numpy":
         if name == "setflags":
-            _touch_flags(receiver, call.frame)
+            touch_flags(receiver, call.frame)
         if receiver.fact == facts.DEVICES and name == "reshape":
             _check_device_count(call)
         for value in call.args if name in ("dot", "take", "clip", "searchsorted", "repeat") else ():
@@ -113,7 +107,7 @@ def array_method(receiver: Data, name: str, call: Call) -> Value | None:
             return Data("host", fact=receiver.fact)
         return HOST if receiver.fact is not None else None
     if name in _CONVERSIONS:
-        call.frame.running = False
+        timing.may_wait(call.frame)
         return HOST
     if (
         name in ("append", "extend")
@@ -138,7 +132,7 @@ def _jax_method(receiver: Data, name: str, call: Call) -> Value | None:
     if name in METHODS or (name == "copy" and receiver.kind != "tree"):
         return _computation(receiver, name, call)
     if name in _CONVERSIONS:
-        frame.running = False
+        timing.may_wait(frame)
         check_operand(receiver, frame, call.node)
         require = require_concrete if name == "item" else require_untraced
         require(receiver, "python", f"`.{name}()`", frame, call.node, call.expression(receiver))
@@ -146,7 +140,7 @@ def _jax_method(receiver: Data, name: str, call: Call) -> Value | None:
     if receiver.kind == "tree":
         entry = Data("tree", receiver.origin)
         if name in ("values", "items") and not call.values:
-            return Opaque("view", (Tuple((), entry if name == "values" else Tuple((UNKNOWN, entry))),))
+            return View((Tuple((), entry if name == "values" else Tuple((UNKNOWN, entry))),))
         return Data("maybe", receiver.origin) if name in ("get", "pop") and receiver.origin else None
     if name == "nonzero" and "size" not in call.keywords:
         require_concrete(receiver, "output-size", "`.nonzero()`", frame, call.node, call.expression(receiver))

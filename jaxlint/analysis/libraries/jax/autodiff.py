@@ -23,6 +23,7 @@ from jaxlint.analysis.machine.iteration import iterate, unpack
 from jaxlint.analysis.machine.trees import is_graph_node, map_leaves, rebuilt
 from jaxlint.analysis.values.base import FALSE, UNKNOWN, Const, Data, Opaque, Tuple, Value, Wrapper, constant
 from jaxlint.analysis.values.cells import Cell
+from jaxlint.analysis.values.objects import Transformed
 from jaxlint.analysis.values.sites import Site
 from jaxlint.analysis.values.tracing import LOOPED, REVERSED, Mode, cause, live, without_gradient
 
@@ -39,6 +40,20 @@ class Derivative(NamedTuple):
     single: bool
     has_aux: bool | None
     filtered: bool
+
+
+class Differentiated(Transformed):
+    detail: Derivative
+
+
+class CustomDerivative(Wrapper):
+    """Its detail says whether all of its arguments are differentiable."""
+
+    detail: bool
+
+
+class Rule(Opaque):
+    """What a decorator that defines a rule gives before it has its function."""
 
 
 def _mode(name: str) -> Mode:
@@ -62,13 +77,13 @@ def differentiate(call: Call, filtered: bool = False) -> Value:
     detail = Derivative(
         call.name, call.site, positions, isinstance(numbers, Const), _has_aux(call, 2), filtered
     )
-    return wrap("derivative", function, detail, call)
+    return wrap(Differentiated, function, detail, call)
 
 
-@method("derivative", "__call__")
+@method(Differentiated, "__call__")
 def _call_derivative(outer: Call) -> Value:
-    wrapper, call = unwrap(outer)
-    detail: Derivative = wrapper.detail
+    wrapper, call = unwrap(outer, Differentiated)
+    detail = wrapper.detail
     function = wrapper.parts[0]
     with Tracing(call, detail.name, _mode(detail.name), detail.site, function) as tracing:
         args = [
@@ -98,7 +113,7 @@ def _call_derivative(outer: Call) -> Value:
     if isinstance(gradient, Data) and gradient.origin is not None and call.staging is None:
         # The gradient of a linear function does not depend on the point.
         gradient = Data("maybe", gradient.origin)
-    if "value_and_grad" in detail.name:
+    if detail.name.endswith("value_and_grad"):
         scalar = tracing.result(value)
         scalar = Data("array", scalar.origin) if isinstance(scalar, Data) else UNKNOWN
         return Tuple((Tuple((scalar, aux)) if detail.has_aux else scalar, gradient))
@@ -110,7 +125,7 @@ def _held_constant(value: Value, call: Call) -> Value:
 
 
 def _at_primals(call: Call, primals: Sequence[Value], more: Value | None) -> tuple[Tracing, Value]:
-    function, filtered = call.args[0], "filter" in call.name
+    function, filtered = call.args[0], call.name.startswith("equinox.")
     with Tracing(call, call.name, _mode(call.name), call.site, function) as tracing:
         inner = call.passing(
             [tracing.argument(value, index, filtered) for index, value in enumerate(primals)], {}
@@ -162,14 +177,14 @@ def _custom(call: Call) -> Value:
     return (
         awaiting_function(call)
         if function is None
-        else Wrapper("custom", (function,), len(call.values) == 1, Cell())
+        else CustomDerivative((function,), len(call.values) == 1, Cell())
     )
 
 
-@method("custom", "__call__")
+@method(CustomDerivative, "__call__")
 def _call_custom(outer: Call) -> Value:
     """JAX differentiates the rule, never the body."""
-    wrapper, call = unwrap(outer)
+    wrapper, call = unwrap(outer, CustomDerivative)
     frame = call.frame
     sightings = len(frame.sightings)
     result = call.passing([_undifferentiated(value, call) for value in call.args]).to(wrapper.parts[0])
@@ -184,12 +199,12 @@ def _call_custom(outer: Call) -> Value:
     return result
 
 
-@method("custom", "defjvp def_jvp def_fwd def_bwd")
+@method(CustomDerivative, "defjvp def_jvp def_fwd def_bwd")
 def _define_rule(call: Call) -> Value:
-    return call.args[1] if len(call.args) > 1 else Opaque("rule")
+    return call.args[1] if len(call.args) > 1 else Rule()
 
 
-@method("custom", "defvjp")
+@method(CustomDerivative, "defvjp")
 def _define_backward(call: Call) -> Value:
     wrapper, backward = call.args[0], call.get(2, "bwd")
     if isinstance(wrapper, Wrapper) and wrapper.cell is not None and backward is not None:
@@ -197,4 +212,4 @@ def _define_backward(call: Call) -> Value:
     return UNKNOWN
 
 
-returns(UNKNOWN, methods_of("custom"), "defjvps")
+returns(UNKNOWN, methods_of(CustomDerivative), "defjvps")

@@ -2,28 +2,24 @@
 
 from __future__ import annotations
 
-import ast
 from collections.abc import Callable, Sequence
 from functools import partial
 
 from jaxlint.analysis.detect.demands import origin_of, require_size, staged
 from jaxlint.analysis.detect.jit_arguments import check_dynamic
-from jaxlint.analysis.detect.keys.ledger import inherit, replaced_keys, separate_ledger, uses_in
-from jaxlint.analysis.detect.keys.reuse import is_repeat_a_fault, not_advanced
-from jaxlint.analysis.detect.keys.uses import Use
+from jaxlint.analysis.detect.keys import repetition
+from jaxlint.analysis.detect.keys.ledger import separate_ledger
 from jaxlint.analysis.detect.recompilation import is_fresh
 from jaxlint.analysis.detect.transforming import Tracing
 from jaxlint.analysis.libraries.registry import model
 from jaxlint.analysis.machine.call import Call
-from jaxlint.analysis.machine.events import JitRecreated, KeyNotAdvanced, KeyStreamUsed, KeyUse
+from jaxlint.analysis.machine.events import JitRecreated
 from jaxlint.analysis.machine.frame import Note
 from jaxlint.analysis.machine.iteration import iterate, unpack
 from jaxlint.analysis.machine.joins import anonymous, either
-from jaxlint.analysis.machine.trees import as_array, leaves, map_leaves
+from jaxlint.analysis.machine.trees import as_array, map_leaves
 from jaxlint.analysis.values.base import NONE, NUMBER, UNKNOWN, Data, Tuple, Value, constant
-from jaxlint.analysis.values.cells import Cell, next_serial
-from jaxlint.analysis.values.sites import Site
-from jaxlint.analysis.values.syntax import names_in
+from jaxlint.analysis.values.cells import next_serial
 from jaxlint.analysis.values.tracing import ABSTRACT, live, through_loop
 
 LAX = "jax.lax"
@@ -42,14 +38,9 @@ def run_loop(call: Call, body: Value, args: Sequence[Value], carry_of: Callable[
         with separate_ledger(frame) as ledger:
             result = tracing.returns(call.invoke(body, *traced))
         if call.name.startswith(LAX):
-            _check_streams(list(frame.notes.values())[notes:], call)
-        if uses := uses_in(ledger):
-            carried = {leaf.cell for leaf in leaves(carry_of(result), frame) if isinstance(leaf, Data)}
-            for cell, use in uses:
-                _check_key(cell, carried, tracing, call, use)
-    for cell, use in uses:
-        if cell.serial < tracing.mark.serial or cell in tracing.renamed:
-            inherit(tracing.renamed.get(cell, cell), use, call)
+            repetition.check_streams(list(frame.notes.values())[notes:], call)
+        repetition.check_steps(ledger, carry_of(result), tracing, call)
+    repetition.pass_uses_out(ledger, tracing, call)
     outside = staged(None, frame, call.node)
 
     def leave(leaf: Value) -> Value:
@@ -60,46 +51,6 @@ def run_loop(call: Call, body: Value, args: Sequence[Value], carry_of: Callable[
         return anonymous(as_array(leaf, outside))
 
     return map_leaves(result, leave, frame, outside)
-
-
-def _check_streams(notes: list[Note], call: Call) -> None:
-    """A framework's stream of keys advances while tracing, so JAX's own loops get one key for all steps."""
-    for event, calls, _ in notes:
-        if isinstance(event, KeyStreamUsed) and event.is_explicit:
-            use = KeyUse(event.site, event.site, "draw", event.site.text, event.site.text)
-            call.frame.emit(KeyNotAdvanced(event.site, use, "stream", call.name), (call.site, *calls))
-
-
-def _check_key(cell: Cell, carried: set[Cell | None], tracing: Tracing, call: Call, use: Use) -> None:
-    is_outer = cell.serial < tracing.mark.serial
-    if not (is_outer or cell in carried) or not is_repeat_a_fault(use):
-        return
-    if cell in replaced_keys(tracing.mark, call.frame.heap):
-        return
-    if is_outer and use.how == "pass" and _is_given_the_counter(use, tracing, call):
-        return
-    if is_outer:
-        event = not_advanced(use.innermost, use, "body", call.name, use.how == "split")
-    else:
-        # A subkey that is drawn from and then carried is split next, which repeats no draw.
-        is_mild = use.how != "split" and cell not in tracing.renamed
-        event = not_advanced(_last_return(tracing) or call.site, use, "carried", call.name, is_mild)
-    call.frame.emit(event, (call.site,))
-
-
-def _is_given_the_counter(use: Use, tracing: Tracing, call: Call) -> bool:
-    """Whether a callee that is out of sight gets the index of a `fori_loop` too, and may fold it in."""
-    names = tracing.parameters.names if tracing.parameters and call.short_name == "fori_loop" else []
-    return bool(names) and any(names[0] in names_in(site.node) for site in use.calls[1:2])
-
-
-def _last_return(tracing: Tracing) -> Site | None:
-    if tracing.parameters is None:
-        return None
-    definition = tracing.parameters.definition
-    node = definition.node
-    last = node.body if isinstance(node, ast.Lambda) else node.body[-1]
-    return definition.site.at(last) if isinstance(last, ast.Return | ast.expr) else None
 
 
 @model(LAX, "scan")

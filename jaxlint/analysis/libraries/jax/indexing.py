@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import ast
 
-from jaxlint.analysis.detect import conventions
 from jaxlint.analysis.detect.demands import check_operand, computed, origin_of, require_concrete, staged
-from jaxlint.analysis.libraries.registry import method
+from jaxlint.analysis.detect.mutation import may_be_ref
+from jaxlint.analysis.libraries.registry import method, receiver
 from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.machine.events import (
     DeviceCountAssumed,
@@ -30,18 +30,11 @@ from jaxlint.analysis.values.base import (
     Value,
     constant,
 )
+from jaxlint.analysis.values.objects import At, Slice
 from jaxlint.analysis.values.sites import Site, quote
 from jaxlint.analysis.values.tracing import combine, live
 
 UPDATES = "set add subtract multiply mul divide power min max apply"
-
-
-def may_be_ref(node: ast.expr, frame: Frame) -> bool:
-    """Whether a value of which little is known may be a mutable Ref, as the arguments of a kernel are."""
-    return (
-        conventions.HOLDS_REF.matches(quote(node))
-        or "jax.experimental.pallas" in frame.module.imported_modules
-    )
 
 
 def _parts(index: Value, node: ast.Subscript) -> list[tuple[Value, ast.expr]]:
@@ -60,7 +53,7 @@ def _check_index(owner: Data, index: Value, frame: Frame, node: ast.Subscript, m
     if frame.run.trace is None:
         return
     for part, written in _parts(index, node):
-        if isinstance(part, Opaque) and part.tag == "slice":
+        if isinstance(part, Slice):
             bounds = (
                 (written.lower, written.upper, written.step)
                 if isinstance(written, ast.Slice)
@@ -117,24 +110,29 @@ def index_host_array(owner: Data, index: Value, frame: Frame, node: ast.Subscrip
         return HOST
     if owner.kind == "numpy" and frame.run.trace is not None:
         for part, written in _parts(index, node):
-            value = Tuple(part.parts) if isinstance(part, Opaque) and part.tag == "slice" else part
+            value = Tuple(part.parts) if isinstance(part, Slice) else part
             if require_concrete(value, "index", "a NumPy array", frame, node, written):
                 return UNKNOWN
     return NUMPY if owner.kind == "numpy" else part_of(owner)
 
 
-def index_update(at: Opaque, index: Value, frame: Frame, node: ast.Subscript) -> Value:
-    """`array.at[index]`."""
-    return Opaque("indexed", (at.parts[0], index), Site(frame.source, node))
+class Indexed(Opaque):
+    """`array.at[index]`. Its parts are the two."""
+
+    detail: Site
 
 
-@method("indexed", f"get {UPDATES}")
+def index_update(at: At, index: Value, frame: Frame, node: ast.Subscript) -> Value:
+    return Indexed((at.parts[0], index), Site(frame.source, node))
+
+
+@method(Indexed, f"get {UPDATES}")
 def _update(call: Call) -> Value:
-    indexed = call.args[0]
-    assert isinstance(indexed, Opaque)
+    indexed = receiver(call, Indexed)
     (owner, index), frame = indexed.parts, call.frame
     assert isinstance(owner, Data)
     node = indexed.detail.node
+    assert isinstance(node, ast.Subscript)
     if indexed.detail.source is frame.source:
         _check_index(owner, index, frame, node)
         if "mode" not in call.keywords and (fault := _out_of_bounds(owner, index, node)):

@@ -6,16 +6,16 @@ from collections.abc import Hashable
 from typing import NamedTuple
 
 from jaxlint.analysis.detect.demands import computed
-from jaxlint.analysis.detect.keys.ledger import inherit, replaced_keys, separate_ledger, uses_in
-from jaxlint.analysis.detect.keys.reuse import is_repeat_a_fault
+from jaxlint.analysis.detect.keys import repetition
+from jaxlint.analysis.detect.keys.ledger import separate_ledger
 from jaxlint.analysis.detect.transforming import Tracing
-from jaxlint.analysis.libraries.jax.sharding import check_specs
+from jaxlint.analysis.libraries.jax.sharding import Mesh, check_specs
 from jaxlint.analysis.libraries.jax.transforms import Selection, stage
 from jaxlint.analysis.libraries.registry import ALIASES, awaiting_function, method, model
 from jaxlint.analysis.libraries.wrappers import function_argument, unwrap, wrap
 from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.machine.containers import constants_in, entries_of, items_of, new_dict, new_list
-from jaxlint.analysis.machine.events import AxisNameUsed, KeySharedAcrossLanes
+from jaxlint.analysis.machine.events import AxisNameUsed
 from jaxlint.analysis.machine.frame import Note
 from jaxlint.analysis.machine.trees import is_graph_node, lift, rebuilt
 from jaxlint.analysis.values.base import (
@@ -33,6 +33,7 @@ from jaxlint.analysis.values.base import (
     is_none,
     named,
 )
+from jaxlint.analysis.values.objects import Transformed
 from jaxlint.analysis.values.sites import Site
 
 
@@ -43,6 +44,12 @@ class Mapping(NamedTuple):
     filtered: bool
     # Whether every result is mapped, and so is an array.
     maps_results: bool
+
+
+class Mapped(Transformed):
+    """Its parts are the function and its `in_axes`."""
+
+    detail: Mapping
 
 
 def bound_axes(name: Value | None, call: Call) -> tuple[Hashable, ...] | None:
@@ -62,13 +69,13 @@ def vectorise(call: Call, filtered: bool = False) -> Value:
     maps_results = call.is_complete and constant(call.get(2, "out_axes") or Const(0), int) is not None
     axes = bound_axes(call.get(3, "axis_name"), call)
     detail = Mapping(call.name, call.site, axes, filtered, maps_results)
-    return wrap("mapped", function, detail, call, in_axes)
+    return wrap(Mapped, function, detail, call, in_axes)
 
 
-@method("mapped", "__call__")
+@method(Mapped, "__call__")
 def _call_mapped(outer: Call) -> Value:
-    wrapper, call = unwrap(outer)
-    detail: Mapping = wrapper.detail
+    wrapper, call = unwrap(outer, Mapped)
+    detail = wrapper.detail
     (function, in_axes), frame = wrapper.parts, call.frame
     call = call.passing(list(map(named, call.args)))
     per_argument = items_of(in_axes, frame.heap) if isinstance(in_axes, Tuple | List) else Tuple((), in_axes)
@@ -106,25 +113,9 @@ def _call_mapped(outer: Call) -> Value:
         inner.more = call.more and UNKNOWN
         with separate_ledger(frame) as ledger:
             result = tracing.returns(inner.to(function))
-    uses, replaced = uses_in(ledger), replaced_keys(tracing.mark, frame.heap)
-    # With a key of each lane's own at hand, sharing another is a choice.
-    deliberate = unsure or any(use.proven and cell in tracing.renamed for cell, use in uses)
-    for cell, use in uses:
-        is_shared = cell.serial < tracing.mark.serial
-        # A sweep maps over settings, and gives each the same array of keys, one for each trial.
-        if is_shared and not (deliberate or use.per_lane or cell in replaced):
-            # A whole simulation that is told not to map its key compares the lanes on common random numbers.
-            is_sweep = (
-                use.how == "split"
-                and use.argument is not None
-                and use.argument in getattr(call.node, "args", ())
-            )
-            if use.how in ("draw", "split") and not is_sweep and is_repeat_a_fault(use):
-                frame.emit(KeySharedAcrossLanes(call.site, use.described(), detail.name))
-        if is_shared or cell in tracing.renamed:
-            inherit(
-                tracing.renamed.get(cell, cell), use._replace(per_lane=use.per_lane or not is_shared), call
-            )
+    if not unsure:
+        repetition.check_lanes(ledger, tracing, call)
+    repetition.pass_uses_out(ledger, tracing, call)
     return tracing.result(result, detail.filtered or not detail.maps_results)
 
 
@@ -159,7 +150,7 @@ def _shard_map(call: Call) -> Value:
     unsure = tuple(index for index, spec in enumerate(each.items) if not isinstance(spec, Opaque))
     static = Selection(unsure) if each.rest is None or isinstance(each.rest, Opaque) else None
     mesh = call.get(1, "mesh")
-    axes = mesh.detail[1] if isinstance(mesh, Opaque) and mesh.tag == "mesh" else None
+    axes = mesh.detail.names if isinstance(mesh, Mesh) else None
     return stage(call, "jax.shard_map", "stage", axes=axes, static=static, may_be_eager=True)
 
 

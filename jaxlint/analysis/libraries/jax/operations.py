@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 
+from jaxlint.analysis.detect import timing
 from jaxlint.analysis.detect.demands import computed, origin_of, require_concrete, require_size, staged
 from jaxlint.analysis.detect.hazards import check_masked_hazards
 from jaxlint.analysis.detect.keys.reuse import excuse_alternatives
@@ -76,7 +77,7 @@ def operation(call: Call) -> Data:
     origin = without_gradient(computed(call)) if name in DATA_DEPENDENT else computed(call)
     short = call.short_name
     if short in _HEAVY and call.trace is None:
-        call.frame.running = call.site
+        timing.dispatched(call.frame, call.node)
     if short in UNDIFFERENTIATED or (
         origin and call.keywords and not is_floating(call.keywords.get("dtype"))
     ):

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from jaxlint.analysis.detect.keys.ledger import inherit, replaced_keys, separate_ledger, uses_in
-from jaxlint.analysis.detect.keys.reuse import is_repeat_a_fault, not_advanced
+from jaxlint.analysis.detect.keys.ledger import separate_ledger
+from jaxlint.analysis.detect.keys.repetition import check_leaves
+from jaxlint.analysis.libraries.jax.sharding import PartitionSpec
 from jaxlint.analysis.libraries.registry import ALIASES, model, returns, words
 from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.machine.containers import new_list
@@ -18,7 +19,6 @@ from jaxlint.analysis.values.base import (
     Container,
     Data,
     Kind,
-    Opaque,
     Tuple,
     Value,
     named,
@@ -83,7 +83,7 @@ def _map(call: Call) -> Value:
     frame, (function, tree, *others) = call.frame, call.args
     if not others and isinstance(tree, Container | Tuple):
         # Partition specs have nothing in common to stand for them all.
-        specs = [leaf for leaf in leaves(tree, frame) if isinstance(leaf, Opaque) and leaf.tag == "spec"]
+        specs = [leaf for leaf in leaves(tree, frame) if isinstance(leaf, PartitionSpec)]
         for spec in specs if call.short_name == "map" else ():
             call.invoke(function, spec)
     # The other trees are taken apart only as far as the first, so their parts need not be leaves.
@@ -97,12 +97,7 @@ def _map(call: Call) -> Value:
     with separate_ledger(frame) as ledger:
         result = anonymous(inner.to(function))
     is_one_leaf = isinstance(tree, Data) and tree.kind in ("array", "key", "numpy")
-    replaced = replaced_keys(mark, frame.heap) if ledger.slots else set()
-    for cell, use in uses_in(ledger):
-        if cell.serial < mark.serial:
-            if not (is_one_leaf or use.shuffles or cell in replaced) and is_repeat_a_fault(use):
-                frame.emit(not_advanced(use.innermost, use, "leaves", call.name), (call.site,))
-            inherit(cell, use, call)
+    check_leaves(ledger, mark, is_one_leaf, call)
     if not isinstance(result, Data) or "is_leaf" in call.keywords:
         return UNKNOWN
     if is_mixed:

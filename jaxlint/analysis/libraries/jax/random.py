@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import ast
 
-from jaxlint.analysis.detect import conventions
-from jaxlint.analysis.detect.dataflow import is_added
 from jaxlint.analysis.detect.demands import computed, require_size
 from jaxlint.analysis.detect.keys.ledger import consume
+from jaxlint.analysis.detect.keys.repetition import check_draw
 from jaxlint.analysis.libraries.jax.dtypes import check_dtype
 from jaxlint.analysis.libraries.jax.shapes import shape_fact
 from jaxlint.analysis.libraries.registry import (
@@ -17,23 +16,18 @@ from jaxlint.analysis.libraries.registry import (
     method,
     model,
     qualified,
+    receiver,
     returns,
     words,
 )
 from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.machine.events import (
-    ConstantSeedDrawn,
     KeyResultDiscarded,
-    KeySharedAcrossLanes,
-    KeyUse,
 )
-from jaxlint.analysis.machine.frame import Note
 from jaxlint.analysis.machine.iteration import item_at
 from jaxlint.analysis.values import facts
 from jaxlint.analysis.values.base import HOST, UNKNOWN, Const, Data, Opaque, Value, constant, present
-from jaxlint.analysis.values.cells import next_serial
-from jaxlint.analysis.values.sites import quote
-from jaxlint.analysis.values.tracing import live, without_gradient
+from jaxlint.analysis.values.tracing import without_gradient
 
 RANDOM = "jax.random"
 # Each sampler, and the position of its `shape` parameter.
@@ -89,40 +83,13 @@ def _new_key(call: Call) -> Value:
 def _sample(call: Call) -> Value:
     key = call.get(0, "key")
     consume(key, "draw", call)
-    _check_seed(key, call)
-    _check_copies(key, call)
+    check_draw(key, call.short_name in _DISCRETE, call)
     require_size(call.get(SAMPLERS[call.short_name], "shape"), call)
     check_dtype(call.keywords.get("dtype"), call)
     if call.short_name == "permutation" and len(call.args) > 1:
         call.returns_update_of(call.args[1])
     origin = without_gradient(computed(call)) if call.short_name in _DISCRETE else computed(call)
     return Data("array", origin, None, facts.MASK if call.short_name == "bernoulli" else None)
-
-
-def _check_seed(key: Value | None, call: Call) -> None:
-    """Report a draw from a constant seed that is meant to vary. A start vector or a fixed basis is not."""
-    seed = _seed_of(key) if call.staging is not None else None
-    is_literal = isinstance(key, Data) and key.fact == facts.LITERAL_SEED and call.trace is None
-    if seed is not None and (call.short_name in _DISCRETE or is_added(call.site)):
-        call.frame.emit(ConstantSeedDrawn(seed.site, call.site, call.staging), (call.site,))
-    elif isinstance(key, Data) and is_literal:
-        birth = key.cell.serial if key.cell else next_serial()
-        call.frame.note(Note(ConstantSeedDrawn(call.site, call.site, None), birth=birth))
-
-
-def _check_copies(key: Value | None, call: Call) -> None:
-    if (
-        not isinstance(key, Data)
-        or not isinstance(key.fact, facts.Copies)
-        or (origin := live(key.origin)) is None
-    ):
-        return
-    # Replicas are meant to start from the same parameters.
-    definition = call.frame.definition
-    if origin.is_argument and not (definition and conventions.RUNS_ONCE.matches(definition.name)):
-        spelling = quote(call.expression(key) or call.node)
-        use = KeyUse(call.site, call.site, "draw", spelling, spelling)
-        call.frame.emit(KeySharedAcrossLanes(key.fact.site, use, None), (call.site,))
 
 
 def copies_of(key: Value | None, call: Call) -> Value | None:
@@ -187,20 +154,23 @@ def _key_data(call: Call) -> Value:
     return Data("unknown")
 
 
+class Initialiser(Opaque):
+    """Its detail says whether it draws from its key."""
+
+    detail: bool
+
+
 def _initialiser(call: Call) -> Value:
     if call.short_name in ("zeros", "ones") and call.args:
         return Data("array", computed(call))
-    return Opaque(
-        "initialiser", detail=call.short_name.removesuffix("_init") in ("constant", "zeros", "ones")
-    )
+    return Initialiser(detail=call.short_name.removesuffix("_init") not in ("constant", "zeros", "ones"))
 
 
 DEFAULTS["jax.nn.initializers"] = _initialiser
 
 
-@method("initialiser", "__call__")
+@method(Initialiser, "__call__")
 def _initialise(call: Call) -> Value:
-    initialiser = call.args[0]
-    if isinstance(initialiser, Opaque) and not initialiser.detail:
+    if receiver(call, Initialiser).detail:
         consume(call.get(1, "key"), "draw", call)
     return Data("array", computed(call.passing(call.args[1:])))

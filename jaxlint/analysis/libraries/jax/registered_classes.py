@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from jaxlint.analysis.libraries.registry import awaiting_function, model, words
+from jaxlint.analysis.libraries.registry import awaiting_function, model
 from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.machine.containers import constants_in
 from jaxlint.analysis.machine.instances import class_member, declared_fields, plain_field
@@ -18,7 +18,6 @@ _BY_FUNCTIONS = (
     "register_pytree_with_keys "
     "register_static"
 )
-REGISTRATIONS = words(f"{_BY_FUNCTIONS} register_dataclass")
 
 
 @model(TREE_UTIL, _BY_FUNCTIONS)

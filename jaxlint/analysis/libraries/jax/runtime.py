@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from jaxlint.analysis.detect import timing
 from jaxlint.analysis.detect.demands import origin_of
 from jaxlint.analysis.libraries.jax.sharding import constrain
 from jaxlint.analysis.libraries.registry import (
@@ -14,20 +15,20 @@ from jaxlint.analysis.machine.trees import lift
 from jaxlint.analysis.values.base import (
     UNKNOWN,
     Data,
-    Opaque,
     Value,
 )
+from jaxlint.analysis.values.objects import EagerBlock, UncheckedBlock
 
 
 @model("jax", "ensure_compile_time_eval")
 @model("jax.core", "eval_context")
 def _eager(call: Call) -> Value:
-    return Opaque("eager")
+    return EagerBlock()
 
 
 @model("jax", "disable_jit")
 def _disable_jit(call: Call) -> Value:
-    return Opaque("unchecked")
+    return UncheckedBlock()
 
 
 @model("jax", "device_put")
@@ -43,13 +44,13 @@ def _placed(call: Call) -> Value:
 
 @model("jax", "block_until_ready")
 def _wait(call: Call) -> Value:
-    call.frame.running = False
+    timing.may_wait(call.frame)
     return call.args[0] if call.args else UNKNOWN
 
 
 @model("jax", "device_get effects_barrier")
 def _fetch(call: Call) -> Value:
-    call.frame.running = False
+    timing.may_wait(call.frame)
     # A tracer is handed back as it is.
     value = call.get(0)
     return value if isinstance(value, Data) and origin_of(value, call.frame.heap) else UNKNOWN

@@ -5,15 +5,17 @@ from __future__ import annotations
 import ast
 from contextlib import nullcontext
 
-from jaxlint.analysis.detect import conventions, donation, recompilation
+from jaxlint.analysis.detect import conventions, donation, recompilation, timing
 from jaxlint.analysis.detect.jit_arguments import check_dynamic, check_result, check_static, check_varying
-from jaxlint.analysis.detect.keys.ledger import separate_ledger, uses_in
-from jaxlint.analysis.detect.keys.reuse import is_repeat_a_fault, not_advanced
-from jaxlint.analysis.detect.stale_captures import watch_captures
+from jaxlint.analysis.detect.keys.ledger import ledger_of, separate_ledger
+from jaxlint.analysis.detect.keys.repetition import check_global_keys
+from jaxlint.analysis.detect.stale_captures import forget_all_captures, forget_captures, watch_captures
 from jaxlint.analysis.detect.transforming import Tracing
-from jaxlint.analysis.libraries.jax.transforms import Staging
+from jaxlint.analysis.libraries.jax.transforms import Staged, Staging
 from jaxlint.analysis.libraries.registry import (
     method,
+    model,
+    receiver,
 )
 from jaxlint.analysis.libraries.wrappers import unwrap
 from jaxlint.analysis.machine.call import Call
@@ -22,19 +24,18 @@ from jaxlint.analysis.machine.heap import Accesses
 from jaxlint.analysis.machine.trees import map_leaves, rebuilt
 from jaxlint.analysis.values import facts
 from jaxlint.analysis.values.base import (
+    NONE,
     UNKNOWN,
     Container,
     Data,
     Value,
-    Wrapper,
 )
-from jaxlint.analysis.values.cells import PERMANENT
 
 
-@method("staged", "__call__")
+@method(Staged, "__call__")
 def _call_staged(outer: Call) -> Value:
-    wrapper, call = unwrap(outer)
-    staging: Staging = wrapper.detail
+    wrapper, call = unwrap(outer, Staged)
+    staging = wrapper.detail
     frame, function = call.frame, wrapper.parts[0]
     if staging.may_be_eager and call.staging is None:
         return _call_eagerly(call, staging, function)
@@ -45,7 +46,7 @@ def _call_staged(outer: Call) -> Value:
             recompilation.without_effects(inner, function)
             return UNKNOWN
         log = frame.heap.start_log(tracing.mark)
-        uses, sightings = len(frame.ledger.slots), len(frame.sightings)
+        uses, sightings = len(ledger_of(frame).slots), len(frame.sightings)
         # What a call draws matters only through its result, which a warm-up drops.
         with separate_ledger(frame) if _is_dropped(call) else nullcontext():
             result = tracing.returns(inner.to(function))
@@ -55,10 +56,10 @@ def _call_staged(outer: Call) -> Value:
         ):
             # It builds something once, and is no step.
             frame.mute(sightings, (ConstantSeedDrawn,))
-        if staging.name == "jax.jit" and not isinstance(result, Data):
+        if staging.takes_only_arrays and not isinstance(result, Data):
             check_result(result, tracing, call)
-    if is_outermost and call.args and len(frame.ledger.slots) > uses:
-        _check_global_keys(uses, staging.name, call)
+    if is_outermost and call.args and len(ledger_of(frame).slots) > uses:
+        check_global_keys(uses, staging.name, call)
     if is_outermost:
         _after_dispatch(wrapper, call, inner, reads)
     return tracing.result(result, staging.filtered or staging.static is None)
@@ -76,17 +77,10 @@ def _as_block(leaf: Value) -> Value:
     return UNKNOWN if isinstance(leaf, Data) and leaf.kind != "key" else leaf
 
 
-def _check_global_keys(earlier_uses: int, transform: str, call: Call) -> None:
-    """Report the module-level keys that a compiled function has just drawn from without being given them."""
-    for cell, use in uses_in(call.frame.ledger)[earlier_uses:]:
-        if cell.serial == PERMANENT and use.how == "draw" and use.argument is None and is_repeat_a_fault(use):
-            call.frame.emit(not_advanced(use.innermost, use, "global", transform, True), (call.site,))
-
-
-def _after_dispatch(wrapper: Wrapper, call: Call, inner: Call, reads: Accesses) -> None:
+def _after_dispatch(wrapper: Staged, call: Call, inner: Call, reads: Accesses) -> None:
     """What a compiled program that has really been started leaves behind."""
-    staging: Staging = wrapper.detail
-    call.frame.running = call.site
+    staging = wrapper.detail
+    timing.dispatched(call.frame, call.node)
     statics = [value for index, value in enumerate(call.args) if inner.args[index] is value]
     watch_captures(wrapper, statics, reads, call)
     if staging.fresh:
@@ -108,7 +102,7 @@ def _is_dropped(call: Call) -> bool:
 
 def _traced_arguments(call: Call, staging: Staging, tracing: Tracing) -> Call:
     static, count = staging.static, len(call.args)
-    is_plain = staging.name in ("jax.jit", "jax.pmap")
+    is_plain = staging.takes_only_arrays
 
     def enter(value: Value, which: int | str) -> Value:
         if isinstance(value, Container) and (static is None or (not is_plain and static.has(which, count))):
@@ -143,10 +137,21 @@ def _traced_arguments(call: Call, staging: Staging, tracing: Tracing) -> Call:
     return inner
 
 
-@method("staged", "lower trace eval_shape")
+@method(Staged, "lower trace eval_shape")
 def _ahead_of_time(outer: Call) -> Value:
-    wrapper, call = unwrap(outer)
-    running = call.frame.running
-    recompilation.without_effects(call, wrapper)
-    call.frame.running = running
+    wrapper, call = unwrap(outer, Staged)
+    with timing.nothing_dispatched(call.frame):
+        recompilation.without_effects(call, wrapper)
     return UNKNOWN
+
+
+@method(Staged, "clear_cache _clear_cache")
+def _clear_cache(call: Call) -> Value:
+    forget_captures(receiver(call, Staged), call.frame.heap)
+    return NONE
+
+
+@model("jax", "clear_caches")
+def _clear_caches(call: Call) -> Value:
+    forget_all_captures(call.frame.heap)
+    return NONE

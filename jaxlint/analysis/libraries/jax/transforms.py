@@ -22,9 +22,9 @@ from jaxlint.analysis.values.base import (
     External,
     Function,
     Value,
-    Wrapper,
     is_none,
 )
+from jaxlint.analysis.values.objects import Transformed
 from jaxlint.analysis.values.options import AnalysisOptions
 from jaxlint.analysis.values.sites import Site
 from jaxlint.analysis.values.tracing import Mode
@@ -59,6 +59,12 @@ class Staging(NamedTuple):
     axes: tuple[Hashable, ...] | None = ()
     # Whether it runs its function eagerly unless something else stages it, as `shard_map` does.
     may_be_eager: bool = False
+    # Whether it is JAX's own `jit` or `pmap`, for which every leaf that goes in or out must be an array.
+    takes_only_arrays: bool = False
+
+
+class Staged(Transformed):
+    detail: Staging
 
 
 def selection(
@@ -93,7 +99,12 @@ def stage(call: Call, name: str, mode: Mode, **options: Any) -> Value:
     numbers = keywords.get("static_argnums") or keywords.get("static_broadcasted_argnums")
     static = selection(call, numbers, keywords.get("static_argnames"), parameters)
     donated = selection(call, keywords.get("donate_argnums"), keywords.get("donate_argnames"), parameters)
-    if static is not None and isinstance(function, Function) and parameters is not None and name == "jax.jit":
+    if (
+        static is not None
+        and isinstance(function, Function)
+        and parameters is not None
+        and call.name == "jax.jit"
+    ):
         static = static if _is_valid(static, "static", parameters, call) else None
         _is_valid(donated or Selection(), "donate", parameters, call)
     if call.more_keywords is not None or (len(call.args) > 1 and "axes" not in options):
@@ -107,8 +118,16 @@ def stage(call: Call, name: str, mode: Mode, **options: Any) -> Value:
         static = static._replace(any_keyword=True) if static.positions else None
     is_fresh = recompilation.is_fresh_when_flattened if options.get("filtered") else recompilation.is_fresh
     fresh = mode == "compile" and is_fresh(function, call)
-    staging = Staging(name, mode, call.site, static, donated or Selection(), fresh=fresh)
-    return wrap("staged", function, staging._replace(**options), call)
+    staging = Staging(
+        name,
+        mode,
+        call.site,
+        static,
+        donated or Selection(),
+        fresh=fresh,
+        takes_only_arrays=call.name in ("jax.jit", "jax.pmap"),
+    )
+    return wrap(Staged, function, staging._replace(**options), call)
 
 
 def _forwards_arguments(parameters: Parameters) -> bool:
@@ -166,7 +185,7 @@ def _make_jaxpr(call: Call) -> Value:
 @model("jax", "eval_shape")
 def shapes_only(call: Call) -> Value:
     """Trace a function for the shapes of its results: no key is consumed and nothing runs."""
-    if call.args and isinstance(call.args[0], Wrapper) and call.args[0].tag == "staged":
+    if call.args and isinstance(call.args[0], Staged):
         # A jitted function keeps its own static arguments.
         call.passing(call.args[1:]).to(call.attribute(call.args[0], "eval_shape"))
     elif call.args:

@@ -7,7 +7,7 @@ from jaxlint.analysis.libraries.jax import autodiff, mapping
 from jaxlint.analysis.libraries.jax.transforms import Selection, shapes_only, stage
 from jaxlint.analysis.libraries.nn.layers import layer
 from jaxlint.analysis.libraries.python import stdlib
-from jaxlint.analysis.libraries.registry import BASES, first_argument, method, model, returns
+from jaxlint.analysis.libraries.registry import BASES, first_argument, method, model, receiver, returns
 from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.values.base import FALSE, UNKNOWN, Const, Data, Opaque, Tuple, Value, constant
 from jaxlint.analysis.values.cells import Cell
@@ -18,6 +18,7 @@ _MOST_ARGUMENTS = 16
 
 BASES[f"{EQX}.Module"] = Style(
     "Equinox module",
+    "equinox",
     has_fields=True,
     frozen=True,
     is_tree=True,
@@ -119,13 +120,16 @@ def _error_if(call: Call) -> Value:
     return value
 
 
+class StatefulMaker(Opaque):
+    """Builds a model and its state. Its part is the model's class."""
+
+
 @model(f"{EQX}.nn", "make_with_state")
 def _make_with_state(call: Call) -> Value:
-    return Opaque("stateful maker", (first_argument(call),))
+    return StatefulMaker((first_argument(call),))
 
 
-@method("stateful maker", "__call__")
+@method(StatefulMaker, "__call__")
 def _make(call: Call) -> Value:
-    maker = call.args[0]
-    assert isinstance(maker, Opaque)
+    maker = receiver(call, StatefulMaker)
     return Tuple((call.passing(call.args[1:]).to(maker.parts[0]), UNKNOWN))

@@ -7,7 +7,7 @@ from jaxlint.analysis.detect.keys.ledger import consume, separate_ledger
 from jaxlint.analysis.detect.transforming import UPDATED, change_in_place
 from jaxlint.analysis.libraries.jax import autodiff, control_flow, mapping
 from jaxlint.analysis.libraries.jax.operations import operation
-from jaxlint.analysis.libraries.jax.transforms import Selection, Staging, shapes_only, stage
+from jaxlint.analysis.libraries.jax.transforms import Selection, Staged, Staging, shapes_only, stage
 from jaxlint.analysis.libraries.nn.layers import ACTIVATIONS, layer, run_with_stream, stream_key
 from jaxlint.analysis.libraries.python import stdlib
 from jaxlint.analysis.libraries.registry import (
@@ -17,6 +17,7 @@ from jaxlint.analysis.libraries.registry import (
     first_argument,
     method,
     model,
+    receiver,
     returns,
     transparent,
 )
@@ -38,12 +39,12 @@ from jaxlint.analysis.values.base import (
     Partial,
     Tuple,
     Value,
-    Wrapper,
     constant,
     is_none,
 )
 from jaxlint.analysis.values.cells import Cell
 from jaxlint.analysis.values.classes import SET_UP, Class, Instance, Style
+from jaxlint.analysis.values.objects import GraphNode
 
 LINEN, MODULE, NNX = "flax.linen", "flax.linen.Module", "flax.nnx"
 _STRUCT, _TRAIN_STATE = "flax.struct.PyTreeNode", "flax.training.train_state.TrainState"
@@ -60,6 +61,7 @@ ALIASES.update(
 
 STRUCT = Style(
     "Flax struct",
+    "record",
     has_fields=True,
     frozen=True,
     is_tree=True,
@@ -106,6 +108,7 @@ def _apply_gradients(call: Call) -> Value:
 
 BASES[MODULE] = Style(
     "linen module",
+    "linen",
     has_fields=True,
     frozen=True,
     methods=MODULE,
@@ -165,6 +168,12 @@ def _run_module(call: Call) -> Value:
     return result if mutable is None or constant(mutable, bool) is False else UNKNOWN
 
 
+class LiftedClass(Opaque):
+    """A linen module class under a lifted transform. Its part is the class."""
+
+    detail: Staging
+
+
 @model(LINEN, "jit remat checkpoint scan")
 def _lifted(call: Call) -> Value:
     """Positions count the module, which is not traced. Keywords are left alone."""
@@ -189,22 +198,24 @@ def _lifted(call: Call) -> Value:
     positions = (0, *(range(2, len(names)) if "in_axes" in call.keywords else static))
     staging = Staging(call.name, "stage", call.site, Selection(positions, tuple(names)), axes=None)
     if isinstance(target, Class):
-        return Opaque("lifted class", (target,), staging)
-    return Wrapper("staged", (target,), staging)
+        return LiftedClass((target,), staging)
+    return Staged((target,), staging)
 
 
-@method("lifted class", "__call__")
+@method(LiftedClass, "__call__")
 def _build_lifted(call: Call) -> Value:
-    lifted = call.args[0]
-    assert isinstance(lifted, Opaque) and isinstance(lifted.parts[0], Class)
+    lifted = receiver(call, LiftedClass)
+    assert isinstance(lifted.parts[0], Class)
     module = call.passing(call.args[1:]).to(lifted.parts[0])
     forward = class_member(lifted.parts[0], "__call__", call.frame.heap) or UNKNOWN
-    return bind(Wrapper("staged", (forward,), lifted.detail), module)
+    return bind(Staged((forward,), lifted.detail), module)
 
 
 # NNX
 
-BASES[f"{NNX}.Module"] = Style("NNX module", is_custom_tree=True, is_graph=True, methods=f"{NNX}.Module")
+BASES[f"{NNX}.Module"] = Style(
+    "NNX module", "nnx", is_custom_tree=True, is_graph=True, methods=f"{NNX}.Module"
+)
 model(NNX, ACTIVATIONS)(operation)
 model(NNX, f"{_LAYERS} Linear LinearGeneral")(layer)
 model(NNX, "eval_shape")(shapes_only)
@@ -238,15 +249,23 @@ def _nnx_vmap(call: Call) -> Value:
     return mapping.vectorise(call, filtered=True)
 
 
+class Stateful(GraphNode):
+    """An optimiser or a set of metrics."""
+
+
 @model(NNX, "Optimizer ModelAndOptimizer MultiMetric")
 def _stateful(call: Call) -> Value:
-    return Opaque("nnx state", cell=Cell())
+    return Stateful(cell=Cell())
 
 
-@method("nnx state", "update")
+@method(Stateful, "update")
 def _update_in_place(call: Call) -> Value:
     change_in_place(call, UPDATED)
     return UNKNOWN
+
+
+class Variable(GraphNode):
+    """A box around one array."""
 
 
 @model(NNX, "Param Variable BatchStat Cache Intermediate")
@@ -254,33 +273,41 @@ def _variable(call: Call) -> Value:
     if constant(call.keywords.get("ref", FALSE), bool) is not False or not call.is_complete:
         # It may hold a Ref, which a traced function is free to write.
         return UNKNOWN
-    return Opaque("nnx variable", cell=Cell())
+    return Variable(cell=Cell())
 
 
-method("nnx variable", "__setattr__ __setitem__ set_value")(_update_in_place)
+method(Variable, "__setattr__ __setitem__ set_value")(_update_in_place)
+
+
+class GraphDefinition(Opaque):
+    """The static half of a split NNX object. Its part is that object."""
 
 
 @model(NNX, "split")
 def _split(call: Call) -> Value:
-    return Tuple((Opaque("graph definition", (first_argument(call),)),), UNKNOWN)
+    return Tuple((GraphDefinition((first_argument(call),)),), UNKNOWN)
 
 
 @model(NNX, "merge")
 def _merge(call: Call) -> Value:
     graph = first_argument(call)
-    if not isinstance(graph, Opaque) or graph.tag != "graph definition":
+    if not isinstance(graph, GraphDefinition):
         return UNKNOWN
     return lift(
         graph.parts[0], origin_of(Tuple(tuple(call.args)), call.frame.heap), call.frame, filtered=True
     )
 
 
+class Rngs(GraphNode):
+    """Streams of keys."""
+
+
 @model(NNX, "Rngs")
 def _rngs(call: Call) -> Value:
-    return Opaque("nnx rngs", cell=Cell())
+    return Rngs(cell=Cell())
 
 
-@method("nnx rngs", "__call__ params dropout default noise")
+@method(Rngs, "__call__ params dropout default noise")
 def _next_key(call: Call) -> Value:
     change_in_place(call, UPDATED)
     return Data("key", computed(call.passing((), {})))

@@ -2,23 +2,34 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from jaxlint.analysis.detect.demands import computed
 from jaxlint.analysis.detect.keys.ledger import consume, separate_ledger
 from jaxlint.analysis.libraries.jax import autodiff, control_flow, mapping
 from jaxlint.analysis.libraries.jax.transforms import stage
-from jaxlint.analysis.libraries.nn.layers import layer, run_with_stream, stream_key
-from jaxlint.analysis.libraries.registry import BASES, first_argument, method, model, returns, transparent
+from jaxlint.analysis.libraries.nn.layers import ForwardPass, layer, run_with_stream, stream_key
+from jaxlint.analysis.libraries.registry import (
+    BASES,
+    first_argument,
+    method,
+    model,
+    receiver,
+    returns,
+    transparent,
+)
 from jaxlint.analysis.libraries.wrappers import wrap
 from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.values import facts
 from jaxlint.analysis.values.base import NONE, UNKNOWN, Data, Opaque, Tuple, Value, Wrapper
 from jaxlint.analysis.values.cells import Cell
 from jaxlint.analysis.values.classes import Style
+from jaxlint.analysis.values.objects import Applied, Iterator
 
 HK = "haiku"
 
 for _base in ("Module", "RNNCore"):
-    BASES[f"{HK}.{_base}"] = Style("Haiku module", traced_methods=("__call__",))
+    BASES[f"{HK}.{_base}"] = Style("Haiku module", "haiku", traced_methods=("__call__",))
 model(HK, "next_rng_key next_rng_keys")(stream_key)
 model(
     HK, "Linear Conv1D Conv2D Conv3D Embed LayerNorm RMSNorm BatchNorm Flatten MultiHeadAttention nets.MLP"
@@ -32,6 +43,17 @@ model(HK, "grad value_and_grad")(autodiff.differentiate)
 model(HK, "vmap")(mapping.vectorise)
 returns(NONE, HK, "set_state")
 transparent(HK, "transparent")
+
+
+class PairOptions(NamedTuple):
+    has_state: bool
+    has_key: bool
+
+
+class Pair(Opaque):
+    """What `hk.transform` gives. Its part is the forward pass."""
+
+    detail: PairOptions
 
 
 @model(HK, "remat")
@@ -53,30 +75,25 @@ def _dropout(call: Call) -> Value:
 @model(HK, "PRNGSequence")
 def _sequence(call: Call) -> Value:
     consume(call.get(0), "pass", call)
-    return Opaque("iterator", (Tuple((), Data("key")),), cell=Cell())
+    return Iterator((Tuple((), Data("key")),), cell=Cell())
 
 
 @model(HK, "transform transform_with_state")
 def _transform(call: Call) -> Value:
-    forward = wrap("contract", call.get(0, "f") or UNKNOWN, ("Haiku", call.site), call)
-    return Opaque("haiku pair", (forward,), (call.short_name == "transform_with_state", True))
+    forward = wrap(ForwardPass, call.get(0, "f") or UNKNOWN, Applied("Haiku", call.site), call)
+    return Pair((forward,), PairOptions(call.short_name == "transform_with_state", True))
 
 
 @model(HK, "without_apply_rng")
 def _without_rng(call: Call) -> Value:
     pair = first_argument(call)
-    is_pair = isinstance(pair, Opaque) and pair.tag == "haiku pair"
-    return (
-        Opaque(pair.tag, pair.parts, (pair.detail[0], False))
-        if isinstance(pair, Opaque) and is_pair
-        else UNKNOWN
-    )
+    return Pair(pair.parts, pair.detail._replace(has_key=False)) if isinstance(pair, Pair) else UNKNOWN
 
 
-@method("haiku pair", "init apply")
+@method(Pair, "init apply")
 def _run(call: Call) -> Value:
-    pair = call.args[0]
-    assert isinstance(pair, Opaque) and isinstance(pair.parts[0], Wrapper)
+    pair = receiver(call, Pair)
+    assert isinstance(pair.parts[0], Wrapper)
     has_state, has_key = pair.detail
     own = ["rng"] if call.short_name == "init" else ["params", *["state"] * has_state, *["rng"] * has_key]
     key = call.get(own.index("rng") + 1, "rng") if "rng" in own else None

@@ -9,7 +9,7 @@ from jaxlint.analysis.detect.demands import computed, require_concrete, require_
 from jaxlint.analysis.detect.keys.ledger import consume
 from jaxlint.analysis.detect.transforming import Tracing
 from jaxlint.analysis.libraries.jax.mapping import use_axes
-from jaxlint.analysis.libraries.registry import BASES, method, methods_of, model, returns
+from jaxlint.analysis.libraries.registry import BASES, method, methods_of, model, receiver, returns
 from jaxlint.analysis.libraries.wrappers import unwrap
 from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.machine.containers import children, constants_in
@@ -18,6 +18,7 @@ from jaxlint.analysis.machine.frame import Note
 from jaxlint.analysis.machine.iteration import iterate
 from jaxlint.analysis.values import facts
 from jaxlint.analysis.values.base import TEXT, UNKNOWN, Const, Data, Opaque, Tuple, Value, constant
+from jaxlint.analysis.values.objects import Transformed
 
 ACTIVATIONS = (
     "relu relu6 gelu elu selu celu silu swish sigmoid tanh softplus softmax "
@@ -28,11 +29,15 @@ ACTIVATIONS = (
 _MODE_FLAGS = ("deterministic", "use_running_average", "is_training", "inference")
 
 
-@method("contract", "__call__")
+class ForwardPass(Transformed):
+    """A function that its framework expects to be traced."""
+
+
+@method(ForwardPass, "__call__")
 def _call_under_contract(outer: Call) -> Value:
     """Run a forward pass as its framework expects it to be run: under jit, with its arrays traced."""
-    wrapper, call = unwrap(outer)
-    name, site = wrapper.detail
+    wrapper, call = unwrap(outer, ForwardPass)
+    name, site = wrapper.detail.name, wrapper.detail.site
     with Tracing(call, name, "contract", site, wrapper.parts[0], axes=None) as tracing:
         args = [tracing.argument(value, index, filtered=True) for index, value in enumerate(call.args)]
         call.passing(args).to(wrapper.parts[0])
@@ -59,11 +64,23 @@ def run_with_stream(call: Call, function: Value, keys: list[Value], how: Consump
     return result
 
 
-class Layer(NamedTuple):
+class LayerOptions(NamedTuple):
     name: str
     is_random: bool
     # The axis names over which it averages while training.
     axes: tuple[Hashable, ...]
+
+
+class Layer(Opaque):
+    detail: LayerOptions
+
+    @property
+    def why_untraceable(self) -> str | None:
+        return "an MLP, whose activations are functions" if self.detail.name == "equinox.nn.MLP" else None
+
+
+class Sequential(Opaque):
+    """Its parts are its layers."""
 
 
 def _check_flags(call: Call) -> None:
@@ -95,15 +112,13 @@ def layer(call: Call) -> Value:
         use_axes(Tuple(tuple(map(Const, axes or ()))), call)
         axes = None
     is_random = call.short_name == "Dropout" and not _says(call, "deterministic")
-    return Opaque("layer", detail=Layer(call.name, is_random, tuple(axes or ())))
+    return Layer(detail=LayerOptions(call.name, is_random, tuple(axes or ())))
 
 
-@method("layer", "__call__")
+@method(Layer, "__call__")
 def _call_layer(call: Call) -> Value:
     _check_flags(call)
-    built = call.args[0]
-    assert isinstance(built, Opaque)
-    detail: Layer = built.detail
+    detail = receiver(call, Layer).detail
     if detail.is_random and not _says(call, "deterministic"):
         key = call.keywords.get("key") or call.keywords.get("rng")
         if key is None:
@@ -115,29 +130,29 @@ def _call_layer(call: Call) -> Value:
     return Tuple((output, UNKNOWN)) if detail.name == "equinox.nn.BatchNorm" else output
 
 
-@method("layer", "init")
+@method(Layer, "init")
 def _initial_variables(call: Call) -> Value:
     consume(call.get(1, "rngs"), "init", call)
     return UNKNOWN if call.trace else Data("tree", fact=facts.VARIABLES)
 
 
-returns(TEXT, methods_of("layer"), "tabulate")
+returns(TEXT, methods_of(Layer), "tabulate")
 
 
-@method("layer", "apply")
+@method(Layer, "apply")
 def _apply_layer(call: Call) -> Value:
-    built, streams = call.args[0], call.keywords.get("rngs") or UNKNOWN
-    if isinstance(built, Opaque) and built.detail.is_random and not _says(call, "deterministic"):
+    built, streams = receiver(call, Layer), call.keywords.get("rngs") or UNKNOWN
+    if built.detail.is_random and not _says(call, "deterministic"):
         for key in children(streams, call.frame.heap):
             consume(key, "stream", call)
     is_plain = call.is_complete and not {"mutable", "method"} & set(call.keywords)
     return Data("array", computed(call.passing(call.args[1:], {}))) if is_plain else UNKNOWN
 
 
-@method("layer", "__setattr__")
+@method(Layer, "__setattr__")
 def _set_on_layer(call: Call) -> Value:
-    built = call.args[0]
-    if isinstance(built, Opaque) and built.detail.name.startswith("equinox"):
+    built = receiver(call, Layer)
+    if built.detail.name.startswith("equinox"):
         call.emit(FrozenAttributeWritten(call.site, built.detail.name, None, BASES["equinox.Module"]))
     return UNKNOWN
 
@@ -146,12 +161,12 @@ def _set_on_layer(call: Call) -> Value:
 @model("haiku", "Sequential")
 def _sequential(call: Call) -> Value:
     layers = iterate(call.get(0, "layers") or UNKNOWN, call.frame)
-    return UNKNOWN if layers.rest is not None else Opaque("sequence of layers", layers.items)
+    return UNKNOWN if layers.rest is not None else Sequential(layers.items)
 
 
-@method("sequence of layers", "__call__")
+@method(Sequential, "__call__")
 def _call_in_turn(call: Call) -> Value:
-    layers, value = call.args[0], call.get(1) or UNKNOWN
-    for step in layers.parts if isinstance(layers, Opaque) and len(call.values) == 2 else (UNKNOWN,):
+    layers, value = receiver(call, Sequential), call.get(1) or UNKNOWN
+    for step in layers.parts if len(call.values) == 2 else (UNKNOWN,):
         value = call.invoke(step, value) if isinstance(value, Data) else UNKNOWN
     return value

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 
+from jaxlint.analysis.detect import timing
 from jaxlint.analysis.detect.demands import (
     check_operand,
     computed,
@@ -45,6 +46,7 @@ from jaxlint.analysis.values.base import (
     named,
     present,
 )
+from jaxlint.analysis.values.objects import Iterator, Range, Slice
 from jaxlint.analysis.values.tracing import live
 
 PYTHON = "builtins"
@@ -67,7 +69,7 @@ def _convert(call: Call) -> Value:
         return NUMBER
     if value.kind == "host":
         return value if isinstance(value.fact, facts.Clock) or value.fact == facts.COUNTER else NUMBER
-    call.frame.running = False
+    timing.may_wait(call.frame)
     check_operand(value, call.frame, call.node)
     if call.short_name != "bool" or value.kind != "tree":
         # Under plain grad, only a conversion that would lose a derivative is refused.
@@ -118,7 +120,7 @@ def _range(call: Call) -> Value:
         count if count is not None else _default_of(call.expression(call.args[0]), call) if call.args else 0
     )
     is_long = usual >= _MANY_PASSES
-    return Opaque("range", (Data("host", fact=facts.COUNTER) if is_long else NUMBER,), count)
+    return Range((Data("host", fact=facts.COUNTER) if is_long else NUMBER,), count)
 
 
 def _default_of(limit: ast.expr | None, call: Call) -> int:
@@ -205,7 +207,7 @@ def _dict(call: Call) -> Value:
 @model(PYTHON, "iter")
 def _iter(call: Call) -> Value:
     value = first_argument(call)
-    is_iterator = isinstance(value, Opaque) and value.tag == "iterator"
+    is_iterator = isinstance(value, Iterator)
     return value if is_iterator else iterator_over(iterate(value, call.frame))
 
 
@@ -256,4 +258,4 @@ def _map(call: Call) -> Value:
 @model(PYTHON, "slice")
 def _slice(call: Call) -> Value:
     bounds = (NONE, *call.args) if len(call.args) == 1 else tuple(call.args)
-    return Opaque("slice", (*bounds, NONE, NONE, NONE)[:3])
+    return Slice((*bounds, NONE, NONE, NONE)[:3])

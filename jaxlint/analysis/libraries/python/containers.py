@@ -20,12 +20,12 @@ from jaxlint.analysis.values.base import (
     Dict,
     Entries,
     List,
-    Opaque,
     Tuple,
     Value,
     constant,
 )
 from jaxlint.analysis.values.cells import PERMANENT
+from jaxlint.analysis.values.objects import View
 
 LIST, DICT = "builtins.list", "builtins.dict"
 returns(HOST, "builtins.str", "split count find")
@@ -83,7 +83,7 @@ def _dict_view(call: Call) -> Value:
         return key if name == "keys" else value if name == "values" else Tuple((key, value))
 
     known = tuple(pick(Const(key), value) for key, value in entries.known.items())
-    return Opaque("view", (Tuple(known, entries.rest and pick(UNKNOWN, entries.rest)),))
+    return View((Tuple(known, entries.rest and pick(UNKNOWN, entries.rest)),))
 
 
 @model(DICT, "get pop setdefault")

@@ -2,22 +2,19 @@
 
 from __future__ import annotations
 
+from jaxlint.analysis.detect import timing
 from jaxlint.analysis.detect.demands import origin_of
 from jaxlint.analysis.detect.transforming import COUNTED, DRAWN, change_in_place
 from jaxlint.analysis.libraries.registry import DEFAULTS, method, methods_of, model, returns
 from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.machine.events import HostRandomDraw, TracerOutput, UnsynchronizedTiming
-from jaxlint.analysis.machine.frame import Frame
 from jaxlint.analysis.values import facts
 from jaxlint.analysis.values.base import NONE, NUMBER, UNKNOWN, Data, Opaque, Value
 from jaxlint.analysis.values.cells import PERMANENT, Cell
-from jaxlint.analysis.values.sites import Node
-from jaxlint.analysis.values.syntax import statements_in
+from jaxlint.analysis.values.objects import Entered
 from jaxlint.analysis.values.tracing import ABSTRACT, Origin, cause, live
 
 _LEVELS = "debug info warning warn error critical"
-# In statements, from one reading of the clock to the next.
-_LONGEST_TIMED_BLOCK = 8
 # The host's global generators. The slot holds a value with the origin of the trace that last seeded them.
 _GENERATORS, _SEEDED = Cell(), ("seeded",)
 _GENERATORS.serial = PERMANENT
@@ -38,7 +35,7 @@ def _output(call: Call, prints: bool) -> Value:
     trace = call.trace
     if trace is None:
         if any(not isinstance(value, Data) or value.kind != "host" for value in call.values):
-            call.frame.running = False
+            timing.may_wait(call.frame)
     elif (shown := _shown_tracer(call)) is not None:
         value, origin = shown
         is_text = isinstance(value, Data) and value.fact == facts.TEXT
@@ -60,12 +57,16 @@ def _print(call: Call) -> Value:
     return _output(call, prints=True)
 
 
+class Logger(Opaque):
+    """What `logging.getLogger` gives."""
+
+
 @model("logging", "getLogger")
 def _get_logger(call: Call) -> Value:
-    return Opaque("logger")
+    return Logger()
 
 
-method("logger", _LEVELS)(_print)
+method(Logger, _LEVELS)(_print)
 
 
 @model("pickle", "dump")
@@ -77,12 +78,16 @@ def write_out(call: Call) -> Value:
     return _output(call, prints=False)
 
 
+class File(Opaque):
+    """What `open` gives."""
+
+
 @model("builtins", "open")
 def _open(call: Call) -> Value:
-    return Opaque("entered", (Opaque("file"),))
+    return Entered((File(),))
 
 
-method("file", "write")(_print)
+method(File, "write")(_print)
 
 
 def draw_on_host(call: Call) -> Value:
@@ -107,12 +112,16 @@ def _is_seeded_here(call: Call) -> bool:
     return seeded is not None and live(seeded.origin) is not None
 
 
+class Generator(Opaque):
+    """A random generator of NumPy's or Python's."""
+
+
 @model("numpy.random", "default_rng RandomState")
 @model("random", "Random")
 def _generator(call: Call) -> Value:
     if not call.values and call.is_complete:
         draw_on_host(call)
-    return Opaque("generator", cell=Cell())
+    return Generator(cell=Cell())
 
 
 def draw_from_generator(call: Call) -> Value:
@@ -120,7 +129,7 @@ def draw_from_generator(call: Call) -> Value:
     return UNKNOWN
 
 
-DEFAULTS[methods_of("generator")] = draw_from_generator
+DEFAULTS[methods_of(Generator)] = draw_from_generator
 DEFAULTS["random"] = draw_on_host
 returns(UNKNOWN, "random", "getstate setstate")
 model("os", "urandom")(draw_on_host)
@@ -131,46 +140,29 @@ model("secrets", "randbits randbelow")(draw_on_host)
 @model("timeit", "default_timer")
 @model("datetime.datetime", "now utcnow")
 def _clock(call: Call) -> Value:
-    frame, staging = call.frame, call.staging
-    running, frame.running = frame.running, False
-    traced = staging is not None and staging.mode != "shape"
-    return Data("host", fact=facts.Clock(call.site, running or None, traced, len(frame.guards)))
+    return Data("host", fact=timing.read_clock(call))
 
 
 @model("timeit", "timeit repeat")
 def _timeit(call: Call) -> Value:
     frame = call.frame
-    frame.running = False
+    timing.may_wait(frame)
     call.invoke(call.get(0, "stmt") or UNKNOWN)
-    if frame.running:
-        call.emit(UnsynchronizedTiming(call.site, frame.running))
+    if running := timing.unfinished(frame):
+        call.emit(UnsynchronizedTiming(call.site, running))
     return UNKNOWN
+
+
+class ProgressBar(Opaque):
+    """A bar that is advanced by hand."""
 
 
 @model("tqdm", "tqdm")
 def _progress_bar(call: Call) -> Value:
-    return call.args[0] if call.args else Opaque("progress bar", cell=Cell())
+    return call.args[0] if call.args else ProgressBar(cell=Cell())
 
 
-@method("progress bar", "update")
+@method(ProgressBar, "update")
 def _advance_bar(call: Call) -> Value:
     change_in_place(call, COUNTED)
     return NONE
-
-
-def check_interval(start: facts.Clock, end: facts.Clock, frame: Frame, node: Node) -> None:
-    """Report the timing of a call that may not have finished.
-
-    A reading that is taken now and then, or long after the start, measures progress and not that call.
-    """
-    first, last = start.site.node.lineno, end.site.node.lineno
-    if (
-        not end.running
-        or start.guards != end.guards
-        or start.site.source is not end.site.source
-        or first >= last
-    ):
-        return
-    between = [node for node in statements_in(end.site.source.tree.body) if first < node.lineno <= last]
-    if len(between) <= _LONGEST_TIMED_BLOCK:
-        frame.emit(UnsynchronizedTiming(frame.site(node), end.running))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from jaxlint.analysis.libraries.registry import first_argument, method, model, qualified
+from jaxlint.analysis.libraries.registry import first_argument, method, model, qualified, receiver
 from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.machine.containers import items_of
 from jaxlint.analysis.machine.instances import forget_attributes
@@ -18,13 +18,13 @@ from jaxlint.analysis.values.base import (
     Dict,
     External,
     List,
-    Opaque,
     Tuple,
     Value,
     constant,
     named,
 )
 from jaxlint.analysis.values.classes import Class, Instance
+from jaxlint.analysis.values.objects import CachedProperty, ClassMethod, Property, StaticMethod, Super
 from jaxlint.analysis.values.tracing import live
 
 PYTHON = "builtins"
@@ -60,31 +60,30 @@ def _hasattr(call: Call) -> Value:
 @model(PYTHON, "super")
 def _super(call: Call) -> Value:
     if len(call.args) == 2:
-        return Opaque("super", tuple(call.args))
+        return Super(tuple(call.args))
     frame = call.frame
     scope, definition = frame.scope.parent, frame.definition
     if scope is None or not scope.is_class or definition is None or not definition.positional:
         return UNKNOWN
     owner = frame.heap.read(scope, "__class__") or UNKNOWN
-    return Opaque("super", (owner, frame.variables.get(definition.positional[0].arg, UNKNOWN)))
+    return Super((owner, frame.variables.get(definition.positional[0].arg, UNKNOWN)))
 
 
 @model(PYTHON, "staticmethod classmethod")
 def _method(call: Call) -> Value:
-    return Opaque(call.short_name, (first_argument(call),))
+    return (StaticMethod if call.short_name == "staticmethod" else ClassMethod)((first_argument(call),))
 
 
 @model(PYTHON, "property")
 @model("functools", "cached_property")
 def _property(call: Call) -> Value:
     parts = (call.get(0, "fget") or UNKNOWN, call.get(1, "fset") or UNKNOWN)
-    return Opaque("property", parts, "cached" if call.short_name == "cached_property" else None)
+    return (CachedProperty if call.short_name == "cached_property" else Property)(parts)
 
 
-@method("property", "setter")
+@method(Property, "setter")
 def _setter(call: Call) -> Value:
-    old = call.args[0]
-    return Opaque("property", (old.parts[0], call.args[-1])) if isinstance(old, Opaque) else UNKNOWN
+    return Property((receiver(call, Property).parts[0], call.args[-1]))
 
 
 _JAX_ARRAYS = ("jax.Array", "jax.numpy.ndarray", "jaxtyping.Array")
@@ -103,7 +102,7 @@ _SCALARS = frozenset(
 
 @model(PYTHON, "isinstance")
 def _isinstance(call: Call) -> Value:
-    """True, False, `HOST` if undecided, or `UNKNOWN` if the test may be about what kind of array it is."""
+    """True, False, any Python bool (`HOST`), or `UNKNOWN`: a test that may tell tracers from other values."""
     if len(call.args) != 2:
         return UNKNOWN
     value, wanted = call.args

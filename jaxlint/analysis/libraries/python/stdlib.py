@@ -13,6 +13,7 @@ from jaxlint.analysis.libraries.registry import (
     is_callable,
     method,
     model,
+    receiver,
     returns,
     transparent,
 )
@@ -31,7 +32,6 @@ from jaxlint.analysis.values.base import (
     Dict,
     Entries,
     Function,
-    Opaque,
     Partial,
     TreePartial,
     Tuple,
@@ -42,6 +42,8 @@ from jaxlint.analysis.values.base import (
 )
 from jaxlint.analysis.values.cells import Cell
 from jaxlint.analysis.values.classes import Class, Instance, Style
+from jaxlint.analysis.values.objects import Entered, FieldOptions, FieldSpec, UncheckedBlock
+from jaxlint.analysis.values.sites import Site
 
 ALIASES.update({"typing_extensions": "typing", "tqdm.auto": "tqdm", "tqdm.notebook": "tqdm"})
 VALUES["typing.TYPE_CHECKING"] = TRUE
@@ -74,18 +76,23 @@ def _tree_partial(call: Call) -> Value:
     return partial(call, TreePartial)
 
 
+class Cached(Wrapper):
+    """A memoised function. Its detail is where that is done."""
+
+    detail: Site
+
+
 @model("functools", "cache lru_cache")
 def _cache(call: Call) -> Value:
     function = call.get(0)
     if function is None or not is_callable(function):
         return awaiting_function(call.passing((), {}))
-    return Wrapper("cached", (function,), call.site)
+    return Cached((function,), call.site)
 
 
-@method("cached", "__call__")
+@method(Cached, "__call__")
 def _call_cached(call: Call) -> Value:
-    wrapper, frame = call.args[0], call.frame
-    assert isinstance(wrapper, Wrapper)
+    wrapper, frame = receiver(call, Cached), call.frame
     result = call.passing(call.args[1:]).to(wrapper.parts[0])
     keep(result, frame.heap)
     origin = origin_of(result, frame.heap)
@@ -94,26 +101,27 @@ def _call_cached(call: Call) -> Value:
     return result
 
 
+class ContextFunction(Wrapper):
+    """A generator under `contextmanager`."""
+
+
 @model("contextlib", "contextmanager")
 def _contextmanager(call: Call) -> Value:
     function = first_argument(call)
     if not isinstance(function, Function):
         return UNKNOWN
-    return Wrapper(
-        "context", (Function(function.definition, function.scope, function.defaults, at_yield=True),)
-    )
+    return ContextFunction((Function(function.definition, function.scope, function.defaults, at_yield=True),))
 
 
-@method("context", "__call__")
+@method(ContextFunction, "__call__")
 def _enter_context(call: Call) -> Value:
-    wrapper = call.args[0]
-    assert isinstance(wrapper, Wrapper)
-    return Opaque("entered", (call.passing(call.args[1:]).to(wrapper.parts[0]),))
+    wrapper = receiver(call, ContextFunction)
+    return Entered((call.passing(call.args[1:]).to(wrapper.parts[0]),))
 
 
 @model("contextlib", "suppress")
 def _suppress(call: Call) -> Value:
-    return Opaque("unchecked")
+    return UncheckedBlock()
 
 
 @model("absl.app", "run")
@@ -171,6 +179,7 @@ def _copy(call: Call) -> Value:
 
 NAMED_TUPLE = Style(
     "NamedTuple",
+    "record",
     has_fields=True,
     frozen=True,
     is_tree=True,
@@ -216,7 +225,8 @@ def as_dataclass(call: Call, style: Style) -> Value:
 @model("dataclasses", "dataclass")
 def _dataclass(call: Call) -> Value:
     return as_dataclass(
-        call, Style("dataclass", has_fields=True, update="dataclasses.replace({object}, {name}=...)")
+        call,
+        Style("dataclass", "dataclass", has_fields=True, update="dataclasses.replace({object}, {name}=...)"),
     )
 
 
@@ -224,8 +234,8 @@ def field(call: Call, static: bool) -> Value:
     default = call.keywords.get("default")
     in_constructor = constant(call.keywords.get("init", TRUE), bool) is not False
     is_hashed = call.is_complete and not {"hash", "compare"} & call.keywords.keys()
-    options = static or not call.is_complete, in_constructor, is_hashed
-    return Opaque("field", () if default is None else (default,), options)
+    options = FieldOptions(static or not call.is_complete, in_constructor, is_hashed)
+    return FieldSpec(() if default is None else (default,), options)
 
 
 @model("dataclasses", "field")

@@ -1,0 +1,60 @@
+"""Timings that leave out a computation, since JAX returns from a call before its work is done."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from jaxlint.analysis.machine.call import Call
+from jaxlint.analysis.machine.events import UnsynchronizedTiming
+from jaxlint.analysis.machine.frame import Frame
+from jaxlint.analysis.values import facts
+from jaxlint.analysis.values.sites import Node, Site
+from jaxlint.analysis.values.syntax import statements_in
+
+# In `Frame.marks`: the last call that nothing has waited for, or None after a wait.
+_RUNNING = "running"
+# In statements, from one reading of the clock to the next.
+_LONGEST_TIMED_BLOCK = 8
+
+
+def dispatched(frame: Frame, node: Node) -> None:
+    frame.marks[_RUNNING] = frame.site(node)
+
+
+def may_wait(frame: Frame) -> None:
+    """Record something that needs, or may need, the results that are on their way."""
+    frame.marks[_RUNNING] = None
+
+
+def unfinished(frame: Frame) -> Site | None:
+    return frame.marks.get(_RUNNING)
+
+
+@contextmanager
+def nothing_dispatched(frame: Frame) -> Iterator[None]:
+    marks = dict(frame.marks)
+    yield
+    frame.marks = marks
+
+
+def read_clock(call: Call) -> facts.Clock:
+    frame, staging = call.frame, call.staging
+    running = unfinished(frame)
+    may_wait(frame)
+    return facts.Clock(call.site, running, staging is not None and staging.mode != "shape", len(frame.guards))
+
+
+def check_interval(start: facts.Clock, end: facts.Clock, frame: Frame, node: Node) -> None:
+    """A reading that is taken now and then, or long after the start, measures progress and not one call."""
+    first, last = start.site.node.lineno, end.site.node.lineno
+    if (
+        not end.running
+        or start.guards != end.guards
+        or start.site.source is not end.site.source
+        or first >= last
+    ):
+        return
+    between = [inner for inner in statements_in(end.site.source.tree.body) if first < inner.lineno <= last]
+    if len(between) <= _LONGEST_TIMED_BLOCK:
+        frame.emit(UnsynchronizedTiming(frame.site(node), end.running))
