@@ -96,8 +96,10 @@ def _assumed_transform(event: Event) -> str:
 
 
 def _is_guess(event: Event) -> bool:
-    """Whether an event rests on what is assumed of code out of sight."""
-    return isinstance(event, KeyReused) and "pass" in (event.first.how, event.second.how)
+    """Whether a fault in another file is too unsure to blame on each of its callers."""
+    return isinstance(event, KeyReused) and (
+        event.may_be_meant or (event.first.how, event.second.how) != ("draw", "draw")
+    )
 
 
 def _span(site: Site) -> tuple[int, int, int, int]:

@@ -104,6 +104,9 @@ def call_value(callee: Value, call: Call) -> Value:
             module.is_test and definition.module is not module
         ):
             return unresolved(call)
+        if call.is_complete and definition.lacks(len(call.args), call.keywords):
+            # Python refuses the call, so nothing in the function runs.
+            return UNKNOWN
         return interpreter.call_function(callee, call)
     if isinstance(callee, Partial):
         return call_value(callee.function, _with_bound_arguments(callee, call))

@@ -9,6 +9,7 @@ from jaxlint.analysis.machine.containers import children, entries_of, items_of, 
 from jaxlint.analysis.machine.frame import Frame
 from jaxlint.analysis.machine.heap import Heap, is_unset
 from jaxlint.analysis.machine.instances import set_attributes
+from jaxlint.analysis.machine.joins import anonymous
 from jaxlint.analysis.values import facts
 from jaxlint.analysis.values.base import (
     TRACEABLE,
@@ -84,7 +85,7 @@ class _Mapper(NamedTuple):
         return node if is_none(node) else self.function(node)
 
     def _items(self, sequence: Tuple, depth: int) -> Tuple:
-        rest = sequence.rest and self.visit(sequence.rest, depth)
+        rest = sequence.rest and anonymous(self.visit(sequence.rest, depth))
         return Tuple(tuple([self.visit(item, depth) for item in sequence.items]), rest)
 
     def _entries(self, entries: Entries, depth: int) -> Entries:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Hashable
+from collections.abc import Container, Hashable
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -178,6 +178,14 @@ class Definition:
     @property
     def site(self) -> Site:
         return Site(self.module.source, self.node)
+
+    def lacks(self, count: int, keywords: Container[str]) -> list[str]:
+        """The required positional parameters that `count` arguments and these keywords leave unfilled."""
+        return [
+            parameter.arg
+            for parameter in self.positional[count : self.required]
+            if parameter.arg not in keywords
+        ]
 
     def default_of(self, name: str) -> ast.expr | None:
         arguments = self.node.args

@@ -36,7 +36,8 @@ def check(event: KeyReused) -> Verdict | None:
     if (first.how == "split") == (second.how == "split"):
         return None
     return Verdict(
-        f"`{second.key}` is {both_uses(event)}, so both come from the same random bits",
+        f"`{second.key}` is {both_uses(event)}, but a key must be used only once: its subkeys are made of "
+        "the bits that a draw takes",
         or_use_spare("split the key first, and use only its subkeys", event.spare),
         (*use_places(first, "first "), *use_places(second)),
         assumed_of(first, second),

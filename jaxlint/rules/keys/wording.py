@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from jaxlint.rules.verdict import Place
 
 _VERBS = {
-    "draw": "drawn from",
+    "draw": "consumed",
     "split": "split",
     "fold": "folded",
     "pass": "passed on",
@@ -21,14 +21,14 @@ _VERBS = {
 
 
 def consumed(use: KeyUse) -> str:
-    """What happens to the key, and in which call: "drawn from by `normal`", "passed to `env.step`"."""
+    """What happens to the key, and in which call: "consumed by `normal`", "passed to `env.step`"."""
     callee = f"`{callee_text(use.site)}`"
     if use.how in ("pass", "stream", "init"):
         inner = f"`{callee_text(use.innermost)}`"
         return f"passed to {callee}" if use.innermost == use.site else f"passed through {callee} to {inner}"
     if use.innermost != use.site:
         return f"{_VERBS[use.how]} inside {callee}"
-    return f"drawn from by {callee}" if use.how == "draw" else f"{_VERBS[use.how]} by {callee}"
+    return f"{_VERBS[use.how]} by {callee}"
 
 
 def assumed_of(*uses: KeyUse) -> str:
@@ -52,8 +52,10 @@ def use_places(use: KeyUse, when: str = "") -> tuple[Place, ...]:
 
 def both_uses(event: KeyReused) -> str:
     first, second = consumed(event.first), consumed(event.second)
-    alias = "" if event.first.key == event.second.key else f", as `{event.first.key}`,"
-    return f"{second} twice" if first == second and not alias else f"{second} after it was{alias} {first}"
+    if event.first.site == event.second.site:
+        return f"{second} twice" if first == second else f"{first} and {second}"
+    alias = "" if event.first.key == event.second.key else f" (as `{event.first.key}`)"
+    return f"{second} twice" if first == second and not alias else f"{second} after it was {first}{alias}"
 
 
 def or_use_spare(remedy: str, spare: str) -> str:

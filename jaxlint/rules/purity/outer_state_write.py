@@ -39,9 +39,9 @@ RULE = Rule("JAX104", "outer-state-write", "error", __doc__)
 def check(event: OuterStateWritten) -> Verdict:
     name = tracer_name(event.trace)
     if event.leaks_tracer:
-        message = f"this stores a tracer in state that outlives {name}'s trace, so later reads get no value"
+        message = f"`{event.site.text}` leaves a tracer in state that outlives {name}'s trace"
     else:
-        message = f"this update runs once, while {name} traces, and not on each call"
+        message = f"`{event.site.text}` runs once, while {name} traces, and not on each call"
     return Verdict(
         message,
         "return the new value from the traced function and store it outside",

@@ -88,7 +88,19 @@ def _is_fixed(attribute: str, key: Cell, receiver: Instance, frame: Frame) -> bo
     style = receiver.cls.style
     if not isinstance(held, Data) or held.cell is not key or (style.has_fields and not style.traced_methods):
         return False
-    return not _set_from_outside(attribute, receiver, frame)
+    return not (_marks_itself_used(frame) or _set_from_outside(attribute, receiver, frame))
+
+
+def _marks_itself_used(frame: Frame) -> bool:
+    """Whether a method has `self.used = True`, as a key holder does that refuses a second call."""
+    body = getattr(frame.definition.node, "body", None) if frame.definition else None
+    assignments = (node for node in (body if isinstance(body, list) else ()) if isinstance(node, ast.Assign))
+    return any(
+        isinstance(node.targets[0], ast.Attribute)
+        and isinstance(node.value, ast.Constant)
+        and node.value.value is True
+        for node in assignments
+    )
 
 
 def _set_from_outside(attribute: str, receiver: Instance, frame: Frame) -> bool:

@@ -130,7 +130,8 @@ def index_update(at: At, index: Value, frame: Frame, node: ast.Subscript) -> Val
 def _update(call: Call) -> Value:
     indexed = receiver(call, Indexed)
     (owner, index), frame = indexed.parts, call.frame
-    assert isinstance(owner, Data)
+    if not isinstance(owner, Data):
+        return UNKNOWN
     node = indexed.detail.node
     assert isinstance(node, ast.Subscript)
     if indexed.detail.source is frame.source:

@@ -205,7 +205,8 @@ def _lifted(call: Call) -> Value:
 @method(LiftedClass, "__call__")
 def _build_lifted(call: Call) -> Value:
     lifted = receiver(call, LiftedClass)
-    assert isinstance(lifted.parts[0], Class)
+    if not isinstance(lifted.parts[0], Class):
+        return UNKNOWN
     module = call.passing(call.args[1:]).to(lifted.parts[0])
     forward = class_member(lifted.parts[0], "__call__", call.frame.heap) or UNKNOWN
     return bind(Staged((forward,), lifted.detail), module)

@@ -21,7 +21,7 @@ from jaxlint.analysis.libraries.registry import (
 from jaxlint.analysis.libraries.wrappers import wrap
 from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.values import facts
-from jaxlint.analysis.values.base import NONE, UNKNOWN, Data, Opaque, Tuple, Value, Wrapper
+from jaxlint.analysis.values.base import NONE, UNKNOWN, Data, Opaque, Tuple, Value
 from jaxlint.analysis.values.cells import Cell
 from jaxlint.analysis.values.classes import Style
 from jaxlint.analysis.values.objects import Applied, Iterator
@@ -80,7 +80,8 @@ def _sequence(call: Call) -> Value:
 
 @model(HK, "transform transform_with_state")
 def _transform(call: Call) -> Value:
-    forward = wrap(ForwardPass, call.get(0, "f") or UNKNOWN, Applied("Haiku", call.site), call)
+    forward = call.get(0, "f") or UNKNOWN
+    wrap(ForwardPass, forward, Applied("Haiku", call.site), call)
     return Pair((forward,), PairOptions(call.short_name == "transform_with_state", True))
 
 
@@ -93,13 +94,12 @@ def _without_rng(call: Call) -> Value:
 @method(Pair, "init apply")
 def _run(call: Call) -> Value:
     pair = receiver(call, Pair)
-    assert isinstance(pair.parts[0], Wrapper)
     has_state, has_key = pair.detail
     own = ["rng"] if call.short_name == "init" else ["params", *["state"] * has_state, *["rng"] * has_key]
     key = call.get(own.index("rng") + 1, "rng") if "rng" in own else None
     keywords = {name: value for name, value in call.keywords.items() if name not in own}
     inner = call.passing(call.args[1 + len(own) :], keywords)
-    forward = pair.parts[0].parts[0]
+    forward = pair.parts[0]
     if call.short_name == "init":
         with separate_ledger(call.frame):
             run_with_stream(inner, forward, [], "init")
