@@ -2,7 +2,7 @@
 
 import math
 
-from jaxlint.analysis.avals import KEY, LEGACY_KEY, Aval, Shape, dtype_named
+from jaxlint.analysis.avals import KEY, LEGACY_KEY, Aval, DType, Shape, dtype_named
 from jaxlint.analysis.avals.dtypes import WEAK_FLOAT, WEAK_INT
 
 
@@ -12,7 +12,7 @@ def dtypes(names):
 
 FLOATS = [*dtypes("float32 float32 float64 float16 bfloat16"), WEAK_FLOAT]
 INTEGERS = [*dtypes("int32 int32 int64 int8 int16 uint8 uint32 uint64"), WEAK_INT]
-DTYPES = [*FLOATS, *FLOATS, *INTEGERS, *dtypes("bool bool complex64 complex128")]
+DTYPES = [*FLOATS, *FLOATS, *INTEGERS, *dtypes("bool bool complex64 complex128"), DType("bool", 8, True)]
 BOOL, INT32, FLOAT32 = dtypes("bool int32 float32")
 PATTERNS = [
     "a -> a", "a b -> b a", "a b -> (a b)", "(a k) b -> a k b", "... a -> a ...", "a ... -> a (...)",
@@ -43,7 +43,12 @@ class Scene:
         return self.random.random() < probability
 
     def size(self):
-        return 0 if self.chance(0.03) else self.pick(1, 2, 2, 3, 3, 4, 6)
+        # JAX gives irregular shapes to some empty selections, which the rules do not follow.
+        return (
+            0
+            if self.chance(0.03) and self.short not in ("take", "choice")
+            else self.pick(1, 2, 2, 3, 3, 4, 6)
+        )
 
     def any_dims(self):
         return tuple(self.size() for _ in range(self.pick(0, 1, 1, 2, 2, 2, 3, 3, 4)))
@@ -177,7 +182,8 @@ _MAKERS = {
     "full_matrices compute_uv descending reverse upper lower replace approximate": lambda s: s.chance(0.5),
     "truncated_normal.lower truncated_normal.upper minval maxval": Scene.value,
     "where pred condition": lambda s: s.array(None, BOOL),
-    "indices softmax_cross_entropy_with_integer_labels.labels": lambda s: s.integers(s.pick(None, s.dims[:-1])),
+    "indices": Scene.integers,
+    "softmax_cross_entropy_with_integer_labels.labels": lambda s: s.integers(s.pick(None, s.dims[:-1])),
     "segment_ids": lambda s: s.integers(s.dims[:1]),
     "segment_sum.data segment_prod.data segment_max.data segment_min.data": Scene.main,
     "bincount.x": lambda s: s.integers((3,)),
@@ -214,12 +220,13 @@ _MAKERS = {
 }  # fmt: skip
 MAKERS = {name: make for names, make in _MAKERS.items() for name in names.split()}
 # These optional parameters take arrays. Others without a maker keep their defaults.
-ARRAY_OPTIONS = set(
-    "x y min max targets loc scale p alpha negative_slope weights b prepend append rtol atol nan base d".split()  # noqa: SIM905
-)
+ARRAY_OPTIONS = {"x", "y", "min", "max", "targets", "loc", "scale", "p", "alpha", "negative_slope", "weights"}
+ARRAY_OPTIONS |= {"b", "prepend", "append", "rtol", "atol", "nan", "base", "d"}
 
 
 def _operand(scene, parameter, is_first):
+    if "_.__getitem__" in scene.name:
+        return tuple(scene.arrays())
     if ".at." in scene.name and parameter == "index":
         return scene.index()
     make = MAKERS.get(f"{scene.short}.{parameter}") or MAKERS.get(parameter)

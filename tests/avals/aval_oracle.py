@@ -60,7 +60,7 @@ def _substituted(operand, replace):
     return replace(operand)
 
 
-def run(function, args, keywords, x64, on_host=False, concrete_masks=False):
+def run(function, args, keywords, x64, on_host=False, concrete_masks=False, lower=False):
     """The result under `jax.eval_shape`, with a `ShapeDtypeStruct` for each array; the exception, if any."""
     specs, results = [], []
 
@@ -93,12 +93,14 @@ def run(function, args, keywords, x64, on_host=False, concrete_masks=False):
             return real_dtype(operand, x64) if isinstance(operand, DType) else operand
 
         positional, named = _substituted((args, keywords), real)
-        results.append(jax.tree.map(described, function(*positional, **named)))
+        result = function(*positional, **named)
+        results.append(jax.tree.map(described, result))
+        return result if lower else None
 
     with jax.enable_x64(x64):
         _substituted((args, keywords), collect)
         try:
-            jax.eval_shape(call, specs)
+            jax.jit(call).lower(specs) if lower else jax.eval_shape(call, specs)
         except Exception as error:
             return error
     return results[0]
@@ -229,7 +231,8 @@ def false_claims(rule, args, keywords, truth, x64, random):
         hidden = [blur(arg) for arg in args], {name: blur(operand) for name, operand in keywords.items()}
         claim = rule(*hidden)
         if not blur.fits(claim, truth, x64):
-            yield f"{brief(args)} {brief(keywords)} as {brief(hidden) if rate else 'given'}, x64={x64}: {brief(claim)}, but {brief(truth)}"
+            shown = f"{brief((args, keywords))} as {brief(hidden) if rate else 'given'}"
+            yield f"{shown}, x64={x64}: {brief(claim)}, but {brief(truth)}"
             return
 
 

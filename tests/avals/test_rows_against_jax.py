@@ -46,8 +46,10 @@ def compare(name, function, rule, make, count, **options):
 @pytest.mark.parametrize("name", RULED)
 def test_row(name):
     row, indexes = RULED[name], "x index" in RULED[name].parameters
-    count = 150 if name.endswith(("__getitem__", ".at.set")) else 20 if "ein" in name else 4
+    count = 150 if name.endswith(("__getitem__", ".at.set")) else 20 if "ein" in name else 5
     options = {"on_host": name.startswith("numpy"), "concrete_masks": indexes}
+    # JAX 0.10 checks the sizes of these only when it lowers them.
+    options["lower"] = name in ("jax.lax.reshape", "jax.random.uniform")
     compare(name, runnable(name), partial(avals.apply, row), partial(example, row), count, **options)
 
 

@@ -24,7 +24,7 @@ def all_same(verdicts: Iterable[Verdict]) -> Verdict:
 
 
 class Symbol:
-    """The size of an axis that is taken not to be empty, or a run of leading axes. Its name is for display."""
+    """The size of an axis that is taken not to be empty, or a run of leading axes. Names may repeat."""
 
     __slots__ = ("_name",)
 

@@ -9,9 +9,9 @@ from functools import reduce
 from jaxlint.analysis.avals.call import Call, DTypeRule
 from jaxlint.analysis.avals.dims import Verdict
 from jaxlint.analysis.avals.display import show_dtype
-from jaxlint.analysis.avals.dtypes import WEAK_FLOAT, WEAK_INT, DType, compare_dtypes, join_dtypes
+from jaxlint.analysis.avals.dtypes import BOOL, WEAK_FLOAT, WEAK_INT, DType, compare_dtypes, join_dtypes
 from jaxlint.analysis.avals.faults import Blamed, Refused
-from jaxlint.analysis.avals.operands import Number, Operand, as_array, as_dtype
+from jaxlint.analysis.avals.operands import Operand, as_array, as_dtype, is_some_number
 from jaxlint.analysis.avals.promotion import ExactRule, lifted, promote
 
 # The least magnitudes that round to infinity.
@@ -19,9 +19,8 @@ _FLOAT_LIMITS = {(16, ""): 65520.0, (16, "bfloat"): 3.4e38, (32, ""): 3.41e38}
 
 
 def promote_operands(operands: Sequence[Operand]) -> DType | None:
-    numbers = [operand for operand in operands if type(operand) is Number and operand.kind is None]
-    dtypes = [as_array(operand).dtype for operand in operands if operand not in numbers]
-    if numbers:
+    dtypes = [as_array(operand).dtype for operand in operands if not is_some_number(operand)]
+    if len(dtypes) < len(operands):
         return join_dtypes(promote(*dtypes, WEAK_INT), promote(*dtypes, WEAK_FLOAT))
     return promote(*dtypes)
 
@@ -52,6 +51,12 @@ def always(dtype: DType | None) -> DTypeRule:
     return lambda call: dtype
 
 
+def mask(call: Call) -> DType:
+    """Booleans. Those that are computed from weak values may be weak themselves."""
+    dtypes = [call.dtype(name) for name in call.operands]
+    return BOOL if all(dtype and dtype.weak is False for dtype in dtypes) else BOOL._replace(weak=None)
+
+
 def chosen(otherwise: DTypeRule, parameter: str = "dtype") -> DTypeRule:
     """The dtype that the call asks for, if it does."""
     return lambda call: otherwise(call) if call[parameter] is None else as_dtype(call[parameter])
@@ -74,7 +79,9 @@ def matching(first: str, second: str) -> DTypeRule:
         if verdict is Verdict.DIFFERENT and a.weak is False and b.weak is False:
             message = f"Dtypes {show_dtype(a)} and {show_dtype(b)} must be equal."
             raise Refused("dtype", message, "Convert one with `.astype`.", first, second)
-        return promote(a, b) if a.category == b.category else None
+        if a.category != b.category:
+            return None
+        return join_dtypes(a, b) if a.category == "bool" else promote(a, b)
 
     return rule
 

@@ -26,7 +26,8 @@ BINARY_OPERATORS = {
     "floordiv": "floor_divide", "mod": "mod", "pow": "power", "divmod": "divmod",
     "and": "bitwise_and", "or": "bitwise_or", "xor": "bitwise_xor",
     "lshift": "left_shift", "rshift": "right_shift",
-    "eq": "equal", "ne": "not_equal", "lt": "less", "le": "less_equal", "gt": "greater", "ge": "greater_equal",
+    "eq": "equal", "ne": "not_equal", "lt": "less", "le": "less_equal",
+    "gt": "greater", "ge": "greater_equal",
 }  # fmt: skip
 UNARY_OPERATORS = {"neg": "negative", "pos": "positive", "invert": "invert", "abs": "abs"}
 ATTRIBUTES = {

@@ -42,8 +42,13 @@ _SCALAR_DTYPES = {"bool": BOOL, "int": WEAK_INT, "float": WEAK_FLOAT, "complex":
 
 
 def is_sequence(operand: Operand) -> TypeGuard[Sequence[Operand]]:
-    """Whether this is a plain list or tuple. The types of this package are tuples too, and do not count."""
+    """Whether this is a plain list or tuple. An `Aval`, a `Size` and a `DType` do not count."""
     return type(operand) is tuple or type(operand) is list
+
+
+def is_some_number(operand: Operand) -> bool:
+    """Whether this is a Python number that may be an int or a float."""
+    return isinstance(operand, Number) and operand.kind is None
 
 
 def is_scalar(operand: Operand) -> bool:

@@ -10,8 +10,10 @@ from typing import TypeAlias
 from jaxlint.analysis.avals.dims import Verdict
 from jaxlint.analysis.avals.dtypes import (
     BFLOAT16,
+    BOOL,
     DEFAULT,
     FLOAT32,
+    INT32,
     WEAK_FLOAT,
     DType,
     compare_dtypes,
@@ -73,7 +75,13 @@ def _promote_strong(a: DType, b: DType) -> DType:
     return b._replace(weak=False)
 
 
+def _as_promoted(dtype: DType) -> DType:
+    """A comparison may give a weak bool, but promotion takes it for a strong one."""
+    return BOOL if dtype.category == "bool" else dtype
+
+
 def _promote_pair(x64: bool, a: DType, b: DType) -> DType:
+    a, b = _as_promoted(a), _as_promoted(b)
     low, high = (a, b) if _LEVELS[a.category] <= _LEVELS[b.category] else (b, a)
     if a.weak == b.weak:
         result = _promote_strong(low, high)
@@ -94,17 +102,11 @@ def promote(*dtypes: DType | None) -> DType | None:
 
 
 def to_inexact(x64: bool, dtype: DType) -> DType:
-    return dtype if dtype.is_inexact else DType("float", max(32, _bits(dtype)), dtype.weak)
+    return dtype if dtype.is_inexact else DType("float", max(32, _bits(dtype)), _as_promoted(dtype).weak)
 
 
 def to_numeric(x64: bool, dtype: DType) -> DType:
-    return DType("int", 32) if dtype.category == "bool" else dtype
-
-
-def to_complex(x64: bool, dtype: DType) -> DType:
-    if dtype.category == "complex":
-        return dtype
-    return DType("complex", max(64, 2 * _bits(dtype)), dtype.weak)
+    return INT32 if dtype.category == "bool" else dtype
 
 
 def to_real(x64: bool, dtype: DType) -> DType:

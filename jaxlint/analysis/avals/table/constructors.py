@@ -58,7 +58,7 @@ def _nested_shape(operand: Operand, name: str) -> Shape:
     common = next((shape for shape in shapes if shape.batch is None), None if shapes else SCALAR)
     if common is None:
         raise Undecided
-    for place, shape in enumerate(shapes):
+    for shape in shapes:
         if compare_shapes(common, shape) is Verdict.DIFFERENT:
             message = f"Items of shapes {show_shape(common)} and {show_shape(shape)} cannot form one array."
             raise Refused("concatenate", message, "Pad the items to one shape, or concatenate them.", name)
@@ -245,7 +245,8 @@ op(
     static="num",
 )
 op(JNP, "geomspace", "start stop num=50 endpoint=True dtype=None axis=0", result=_spaced, static="num")
-op(JNP, "eye tri", "N M=None k=0 dtype=None", shape=_matrix, dtype=_FLOATS, static="N M")
+op(JNP, "eye", "N M=None k=0 dtype=None", shape=_matrix, dtype=_FLOATS, static="N M")
+op(JNP, "tri", "N M=None k=0 dtype=None", shape=_matrix, static="N M")
 op(
     JNP,
     "identity",

@@ -119,6 +119,9 @@ def einsum_shape(
         batches += [(name, batch)] if "..." in labels else []
         for label, dim in zip([label for label in labels if label != "..."], dims, strict=True):
             for other, size in sizes.setdefault(label, []):
+                if other == name and size != dim and not clash(size, dim):
+                    # The axes of a diagonal are not stretched.
+                    raise Undecided
                 if clash(size, dim):
                     shapes = f"{show_shape(call.shape(other))} and {show_shape(call.shape(name))}"
                     message = (

@@ -5,7 +5,13 @@ from __future__ import annotations
 from jaxlint.analysis.avals.aval import SCALAR, make_aval
 from jaxlint.analysis.avals.broadcasting import broadcast, same, scalar
 from jaxlint.analysis.avals.call import Call
-from jaxlint.analysis.avals.dtype_rules import always, converted, promote_operands, promoted, require_category
+from jaxlint.analysis.avals.dtype_rules import (
+    converted,
+    mask,
+    promote_operands,
+    promoted,
+    require_category,
+)
 from jaxlint.analysis.avals.dtypes import BOOL, DType, join_dtypes
 from jaxlint.analysis.avals.faults import Refused
 from jaxlint.analysis.avals.operands import Result, is_scalar
@@ -16,13 +22,17 @@ from jaxlint.analysis.avals.table.selecting import nonzero
 SPECIAL = "jax.scipy.special"
 _FLOATING = promoted("x", to_inexact)
 _BOTH = broadcast("x y")
-_MASK = always(BOOL)
 
 
 def _difference(call: Call) -> DType | None:
-    if call.dtype("x") == BOOL and (call["y"] is None or call.dtype("y") == BOOL):
+    if all((dtype := call.dtype(name)) and dtype.category == "bool" for name in call.operands):
         raise Refused("dtype", "Booleans cannot be subtracted or negated.", "Use `~` or `^`.", "x", "y")
     return promoted("x y")(call)
+
+
+def _comparison(call: Call) -> DType:
+    common = promote_operands([call["x"], call["y"]])
+    return BOOL if common and common.weak is False else BOOL._replace(weak=None)
 
 
 def _bitwise(call: Call) -> DType | None:
@@ -55,13 +65,19 @@ def _where(call: Call) -> Result:
 
 array_op(
     JNP,
-    "exp exp2 expm1 log log2 log10 log1p sqrt cbrt sin cos tan sinh cosh tanh arcsin arccos arctan "
-    "arcsinh arccosh arctanh asin acos atan asinh acosh atanh deg2rad rad2deg degrees radians reciprocal fabs",
+    "exp exp2 expm1 log log1p sqrt cbrt sin cos tan sinh cosh tanh arcsin arccos arctan "
+    "arcsinh arccosh arctanh asin acos atan asinh acosh atanh reciprocal fabs",
     "x",
     shape=same("x"),
     dtype=_FLOATING,
 )
-array_op(JNP, "sinc i0", "x", shape=same("x"), dtype=promoted("x", to_inexact, to_maybe_weak))
+array_op(
+    JNP,
+    "log2 log10 deg2rad rad2deg degrees radians sinc i0",
+    "x",
+    shape=same("x"),
+    dtype=promoted("x", to_inexact, to_maybe_weak),
+)
 array_op(JNP, "abs absolute", "x", shape=same("x"), dtype=promoted("x", to_real, to_maybe_weak))
 array_op(JNP, "positive conj conjugate", "x", shape=same("x"), dtype=promoted("x", to_maybe_weak))
 array_op(JNP, "square", "x", shape=same("x"), dtype=promoted("x", to_numeric))
@@ -76,7 +92,7 @@ array_op(
     JNP, "floor ceil trunc sign", "x", shape=same("x"), dtype=promoted("x", to_maybe_weak), no_derivative=True
 )
 array_op(JNP, "rint", "x", shape=same("x"), no_derivative=True)
-op(JNP, "fix", "x", shape=same("x"), no_derivative=True)
+op(JNP, "fix", "x", no_derivative=True)
 array_op(
     JNP,
     "round around",
@@ -102,10 +118,10 @@ array_op(
     "isnan isinf isfinite isneginf isposinf logical_not",
     "x",
     shape=same("x"),
-    dtype=_MASK,
+    dtype=mask,
     gives_mask=True,
 )
-array_op(JNP, "signbit iscomplex isreal", "x", shape=same("x"), dtype=_MASK, no_derivative=True)
+array_op(JNP, "signbit iscomplex isreal", "x", shape=same("x"), dtype=mask, no_derivative=True)
 
 array_op(JNP, "add multiply maximum minimum", "x y", shape=_BOTH, dtype=promoted("x y"))
 array_op(JNP, "subtract", "x y", shape=_BOTH, dtype=_difference)
@@ -140,24 +156,25 @@ array_op(JNP, "divmod", "x y", result=_quotient_and_remainder)
 array_op(JNP, "bitwise_and bitwise_or bitwise_xor", "x y", shape=_BOTH, dtype=_bitwise)
 array_op(
     JNP,
-    "equal not_equal greater greater_equal less less_equal logical_and logical_or logical_xor",
+    "equal not_equal greater greater_equal less less_equal",
     "x y",
     shape=_BOTH,
-    dtype=_MASK,
+    dtype=_comparison,
     gives_mask=True,
 )
+array_op(JNP, "logical_and logical_or logical_xor", "x y", shape=_BOTH, dtype=mask, gives_mask=True)
 _TOLERANCES = "a b rtol=1e-05 atol=1e-08 equal_nan=False"
-array_op(JNP, "isclose", _TOLERANCES, shape=broadcast("a b rtol atol"), dtype=_MASK, gives_mask=True)
+array_op(JNP, "isclose", _TOLERANCES, shape=broadcast("a b rtol atol"), dtype=mask, gives_mask=True)
 array_op(
     JNP,
     "allclose",
     _TOLERANCES,
     shape=lambda call: broadcast("a b")(call) and SCALAR,
-    dtype=_MASK,
+    dtype=mask,
     gives_mask=True,
 )
-op(JNP, "array_equal", "a1 a2 equal_nan=False", shape=scalar, dtype=_MASK, gives_mask=True)
-op(JNP, "array_equiv", "a1 a2", shape=scalar, dtype=_MASK, no_derivative=True)
+op(JNP, "array_equal", "a1 a2 equal_nan=False", shape=scalar, dtype=mask, gives_mask=True)
+op(JNP, "array_equiv", "a1 a2", shape=scalar, dtype=mask, no_derivative=True)
 array_op(JNP, "clip", "arr min=None max=None", shape=broadcast("arr min max"), dtype=promoted("arr min max"))
 op(JNP, "where", "condition x=None y=None * size=None fill_value=None", result=_where, static="size")
 

@@ -23,7 +23,7 @@ from jaxlint.analysis.avals.display import show_dtype, show_shape
 from jaxlint.analysis.avals.dtype_rules import warn_of_conversion
 from jaxlint.analysis.avals.dtypes import ANY_KEY, INT
 from jaxlint.analysis.avals.faults import Blamed, Refused, Undecided
-from jaxlint.analysis.avals.operands import Number, Operand, as_array, as_dim
+from jaxlint.analysis.avals.operands import Operand, as_array, as_dim, is_some_number
 from jaxlint.analysis.avals.rows import METHOD, op
 
 
@@ -58,7 +58,7 @@ def _index_array(part: Operand, name: Blamed) -> tuple[Dims, bool]:
     """The axes of a part that is no slice, and whether it is a mask."""
     if type(part) is list and part and all(type(item) is int for item in part):
         return (len(part),), False
-    shape, dtype = Aval(SCALAR, INT) if part == Number() else as_array(part)
+    shape, dtype = Aval(SCALAR, INT) if is_some_number(part) else as_array(part)
     if dtype is None:
         raise Undecided
     if dtype.is_inexact:

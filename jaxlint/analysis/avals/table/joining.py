@@ -11,6 +11,7 @@ from jaxlint.analysis.avals.broadcasting import best_shape
 from jaxlint.analysis.avals.call import Call, DTypeRule, ResultRule, ShapeRule, all_dims, place_of, spliced
 from jaxlint.analysis.avals.dims import (
     Dim,
+    Dims,
     Verdict,
     add_dims,
     at_least,
@@ -122,6 +123,24 @@ def _hstack(call: Call) -> Shape:
 def _column_stack(call: Call) -> Shape:
     parts = [(name, all_dims(with_rank(shape, 1))) for name, shape in _parts(call, "tup")]
     return concatenated([(name, Shape(dims if len(dims) > 1 else (*dims, 1))) for name, dims in parts], 1)
+
+
+def _index_parts(call: Call) -> list[tuple[Blamed, Dims]]:
+    """The arrays in `r_[...]` or `c_[...]`. Slices and directives are not followed."""
+    names: Sequence[Blamed] = call.items("index") if type(call["index"]) is tuple else ["index"]
+    if not names:
+        raise Undecided
+    return [(name, call.dims(name)) for name in names]
+
+
+def _rows(call: Call) -> Shape:
+    return concatenated([(name, Shape(dims or (1,))) for name, dims in _index_parts(call)], 0)
+
+
+def _columns(call: Call) -> Shape:
+    return concatenated(
+        [(name, Shape(dims + (1,) * (2 - len(dims)))) for name, dims in _index_parts(call)], -1
+    )
 
 
 def items_dtype(name: str) -> DTypeRule:
@@ -240,3 +259,5 @@ array_op(
     static=_SECTIONS,
 )
 array_op(JNP, "unstack", "x * axis=0", result=_unstack)
+op(JNP, "r_.__getitem__", "index", shape=_rows)
+op(JNP, "c_.__getitem__", "index", shape=_columns)

@@ -7,8 +7,8 @@ from jaxlint.analysis.avals.broadcasting import best_shape, broadcast_shapes, re
 from jaxlint.analysis.avals.call import Call, extended, spliced
 from jaxlint.analysis.avals.dims import add_dims, at_least, not_negative, product, subtract_dims
 from jaxlint.analysis.avals.display import show_dim, show_shape
-from jaxlint.analysis.avals.dtype_rules import always, chosen, converted, kept, matching, promoted
-from jaxlint.analysis.avals.dtypes import BOOL, INT32
+from jaxlint.analysis.avals.dtype_rules import chosen, converted, kept, mask, matching, promoted
+from jaxlint.analysis.avals.dtypes import INT32
 from jaxlint.analysis.avals.faults import Refused, Undecided
 from jaxlint.analysis.avals.operands import Result, as_dim, as_dtype, is_sequence
 from jaxlint.analysis.avals.promotion import to_maybe_weak
@@ -101,13 +101,22 @@ def _slice_in_dim(call: Call) -> Shape:
     return spliced(shape, place, slice_length(part, shape.dims[place]))
 
 
+def _concatenate(call: Call) -> Shape | None:
+    # A single operand is handed back unchecked.
+    return concatenation("operands", "dimension")(call) if len(call.sequence("operands")) > 1 else None
+
+
 def _top_k(call: Call) -> Result:
     batch, (size,) = call.last("operand", 1)
     if at_least(call.size("k"), add_dims(size, 1)):
-        message = f"The last axis of shape {show_shape(call.shape('operand'))} has fewer than {show_dim(call.size('k'))} items."
+        shown, count = show_shape(call.shape("operand")), show_dim(call.size("k"))
+        message = f"The last axis of shape {shown} has fewer than {count} items."
         raise Refused("size", message, "Use a smaller `k`.", "operand", "k")
     shape = extended(batch, call.size("k"))
-    return Aval(shape, converted(call.dtype("operand"), to_maybe_weak)), Aval(shape, INT32)
+    return [
+        Aval(shape, converted(call.dtype("operand"), to_maybe_weak)),
+        Aval(shape, INT32._replace(weak=None)),
+    ]
 
 
 def _collapse(call: Call) -> Shape:
@@ -133,7 +142,8 @@ _OPERAND, _MATCHING = kept("operand"), matching("x", "y")
 _LOOSELY = promoted("operand", to_maybe_weak)
 op(
     LAX,
-    "neg exp exp2 expm1 log log1p sqrt rsqrt cbrt sin cos tan tanh logistic erf erfc erf_inv lgamma digamma square reciprocal bitwise_not population_count",
+    "neg exp exp2 expm1 log log1p sqrt rsqrt cbrt sin cos tan tanh logistic erf erfc erf_inv lgamma "
+    "digamma square reciprocal bitwise_not population_count",
     "x",
     shape=same("x"),
     dtype=promoted("x", to_maybe_weak),
@@ -143,14 +153,15 @@ op(LAX, "floor ceil round sign", "x", shape=same("x"), dtype=promoted("x", to_ma
 op(LAX, "imag is_finite", "x", shape=same("x"), no_derivative=True)
 op(
     LAX,
-    "add sub mul div rem max min atan2 bitwise_and bitwise_or bitwise_xor shift_left shift_right_logical shift_right_arithmetic",
+    "add sub mul div rem max min atan2 bitwise_and bitwise_or bitwise_xor "
+    "shift_left shift_right_logical shift_right_arithmetic",
     "x y",
     shape=_elementwise,
     dtype=_MATCHING,
 )
 op(LAX, "pow complex", "x y", shape=_elementwise)
 op(LAX, "integer_pow", "x y", shape=same("x"))
-op(LAX, "eq ne ge gt le lt", "x y", shape=_elementwise, dtype=always(BOOL), no_derivative=True)
+op(LAX, "eq ne ge gt le lt", "x y", shape=_elementwise, dtype=mask, no_derivative=True)
 op(LAX, "select", "pred on_true on_false", shape=_select, dtype=matching("on_true", "on_false"))
 op(LAX, "clamp", "min x max", shape=same("x"))
 op(LAX, "stop_gradient", "x", result=_passed_through)
@@ -228,7 +239,7 @@ op(
     dtype=_OPERAND,
 )
 op(LAX, "rev", "operand dimensions", shape=same("operand"), dtype=_OPERAND)
-op(LAX, "concatenate", "operands dimension", shape=concatenation("operands", "dimension"))
+op(LAX, "concatenate", "operands dimension", shape=_concatenate)
 op(
     LAX,
     "slice",

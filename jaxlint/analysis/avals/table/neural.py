@@ -9,7 +9,7 @@ from jaxlint.analysis.avals.dims import floor_divide_dims
 from jaxlint.analysis.avals.display import show_shape
 from jaxlint.analysis.avals.dtype_rules import always, chosen, require_category
 from jaxlint.analysis.avals.dtypes import FLOAT, DType
-from jaxlint.analysis.avals.faults import Refused
+from jaxlint.analysis.avals.faults import Refused, Undecided
 from jaxlint.analysis.avals.operands import UNKNOWN
 from jaxlint.analysis.avals.rows import NN, op
 from jaxlint.analysis.avals.table.axes import over_axes, with_new_axes
@@ -24,7 +24,7 @@ def _glu(call: Call) -> Shape:
     return spliced(shape, place, floor_divide_dims(shape.dims[place], 2))
 
 
-def _softmax(call: Call) -> Shape:
+def _softmax(call: Call) -> Shape | None:
     return over_axes("x")(call) if call["where"] is None else broadcast("x where")(call)
 
 
@@ -46,7 +46,7 @@ def _if_floating(name: str) -> DTypeRule:
 def _summed_over_classes(first: str, second: str) -> ShapeRule:
     def rule(call: Call) -> Shape:
         shape = broadcast(f"{first} {second}")(call) or ANY_SHAPE
-        return call.last(first, 1) and (Shape(shape.dims[:-1], shape.batch) if shape.dims else ANY_SHAPE)
+        return Shape(shape.dims[:-1], shape.batch) if shape.dims else ANY_SHAPE
 
     return rule
 
@@ -57,7 +57,8 @@ def _with_integer_labels(call: Call) -> Shape:
     if None not in (batch.rank, labels.rank) and (
         batch.rank != labels.rank or any(map(clash, batch.dims, labels.dims))
     ):
-        message = f"Logits of shape {show_shape(call.shape('logits'))} do not fit labels of shape {show_shape(labels)}."
+        logits = show_shape(call.shape("logits"))
+        message = f"Logits of shape {logits} do not fit labels of shape {show_shape(labels)}."
         raise Refused(
             "size", message, "Labels have the shape of the logits, less the last axis.", "logits", "labels"
         )
@@ -65,19 +66,20 @@ def _with_integer_labels(call: Call) -> Shape:
 
 
 def _errors(call: Call) -> Shape:
+    if not isinstance(call["predictions"], Aval):
+        raise Undecided
     return (
         call.shape("predictions")
         if call["targets"] is None
         else require_equal(call, "predictions", "targets")
-        if isinstance(call["targets"], Aval)
-        else ANY_SHAPE
     )
 
 
 _X = _if_floating("x")
 op(
     NN,
-    "relu relu6 selu sigmoid silu swish softplus soft_sign log_sigmoid mish tanh hard_tanh hard_sigmoid hard_silu hard_swish",
+    "relu relu6 selu sigmoid silu swish softplus soft_sign log_sigmoid mish tanh "
+    "hard_tanh hard_sigmoid hard_silu hard_swish",
     "x",
     shape=same("x"),
     dtype=_X,

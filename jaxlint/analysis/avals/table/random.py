@@ -2,7 +2,15 @@
 
 from __future__ import annotations
 
-from jaxlint.analysis.avals.aval import ANY_SHAPE, LEGACY_KEY, SCALAR, Aval, Shape, key_shape, make_aval
+from jaxlint.analysis.avals.aval import (
+    ANY_SHAPE,
+    LEGACY_KEY,
+    SCALAR,
+    Aval,
+    Shape,
+    key_shape,
+    make_aval,
+)
 from jaxlint.analysis.avals.broadcasting import broadcast_shapes, require_stretch
 from jaxlint.analysis.avals.call import Call, DTypeRule, ResultRule, ShapeRule, all_dims, extended, spliced
 from jaxlint.analysis.avals.display import show_aval, show_shape

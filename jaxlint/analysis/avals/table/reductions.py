@@ -28,12 +28,15 @@ def reduced(name: str, parameter: str = "axis") -> ShapeRule:
     def rule(call: Call) -> Shape | None:
         shape, keep = call.shape(name), call.flag("keepdims")
         # A mask may be larger than the array, and stretch it.
-        if call["where"] is not None and (keep or call[parameter] is not None):
+        if call["where"] is not None and (keep or call[parameter] is not None or not shape.dims):
             if compare_shapes(call.shape("where"), shape) is not Verdict.SAME:
                 raise Undecided
         if call[parameter] is not None:
             return reduce_axes(shape, call.axes(name, parameter), keep)
-        return Shape((1,) * len(shape.dims), shape.batch and SOME_AXES) if keep else SCALAR
+        if keep:
+            # Some reductions give a scalar an axis to keep.
+            return Shape((1,) * len(shape.dims), shape.batch and SOME_AXES) if shape.dims else None
+        return SCALAR
 
     return rule
 
@@ -44,6 +47,9 @@ def along(name: str, parameter: str = "axis") -> ShapeRule:
     def rule(call: Call) -> Shape:
         if call[parameter] is None:
             return flattened(call.shape(name))
+        if not call.shape(name).dims:
+            # Some functions take a scalar for a vector.
+            raise Undecided
         attempt(lambda call: call.axis(name, parameter), call)
         return call.shape(name)
 
@@ -66,7 +72,8 @@ def _average(call: Call) -> Result:
 def _logsumexp(call: Call) -> Result:
     if call.flag("return_sign") or call["b"] is not None:
         return None
-    return make_aval(attempt(reduced("a"), call), promoted("a", to_inexact, to_maybe_weak)(call))
+    dtype = promoted("a", to_inexact, to_maybe_weak)(call) if call["where"] is None else None
+    return make_aval(attempt(reduced("a"), call), dtype)
 
 
 def _difference(call: Call) -> Shape:

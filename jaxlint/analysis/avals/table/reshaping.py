@@ -6,7 +6,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable
 
-from jaxlint.analysis.avals.aval import ANY_SHAPE, SOME_AXES, Shape, make_aval
+from jaxlint.analysis.avals.aval import ANY_SHAPE, SCALAR, SOME_AXES, Shape, make_aval
 from jaxlint.analysis.avals.broadcasting import broadcast_shapes, require_stretch
 from jaxlint.analysis.avals.call import Call, ResultRule, all_dims, spliced
 from jaxlint.analysis.avals.dims import Dim, Dims, Size, add_dims, at_least, multiply_dims, product, total
@@ -88,7 +88,7 @@ def _tile(call: Call) -> Shape:
 
 
 def _repeat(call: Call) -> Shape:
-    is_flat = call["axis"] is None
+    is_flat = call["axis"] is None or call.shape("a") == SCALAR
     shape, place = (flattened(call.shape("a")), 0) if is_flat else (call.shape("a"), call.axis("a"))
     if call["total_repeat_length"] is not None:
         return spliced(shape, place, call.size("total_repeat_length"))
