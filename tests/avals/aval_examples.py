@@ -199,6 +199,7 @@ _MAKERS = {
     "convolve.mode correlate.mode": lambda s: s.pick("full", "same", "valid"),
     "convolve.a convolve.v correlate.a correlate.v searchsorted.a bins": lambda s: s.array((s.size(),)),
     "xp fp": lambda s: s.array((3,), FLOAT32),
+    "matrix_rank.M": Scene.main,
     "qr.mode": lambda s: s.pick("reduced", "complete", "r"),
     "resize.method": lambda s: "nearest",
     "ord": lambda s: s.pick(1, 2),

@@ -177,10 +177,11 @@ def test_numpy_keeps_only_the_rules_for_shapes():
 
 
 ODD = [
-    UNKNOWN, None, ..., True, 0, -1, -7, 10**30, 10**400, 1.5, float("nan"), 1j, "", "ij->", "a -> (a", b"x", {}, object(),
-    (), [], [[]], (None,), (1, (2, "x")), [(1, 2, 3), ()], ((), ()), (-1, -1), slice("a", 0.5, 0), slice(N, -1), N,
-    Size(N.symbol, -1), Number(), Number("bool"), Repeated(UNKNOWN), Repeated([1]), KEY, avals.FLOAT, ANY_ARRAY,
-    array(), array(0), array(N, None), array(10**12), array(2, batch=SOME_AXES), Aval(None, KEY), Aval(SCALAR, ANY_KEY),
+    UNKNOWN, None, ..., True, 0, -1, -7, 10**30, 10**400, 1.5, float("nan"), 1j, "", "ij->", "a -> (a",
+    b"x", {}, object(), (), [], [[]], (None,), (1, (2, "x")), [(1, 2, 3), ()], ((), ()), (-1, -1),
+    slice("a", 0.5, 0), slice(N, -1), slice(10**30), N, Size(N.symbol, -1), Number(), Number("bool"),
+    Repeated(UNKNOWN), Repeated([1]), KEY, avals.FLOAT, ANY_ARRAY, array(), array(0), array(N, None),
+    array(10**12), array(2, batch=SOME_AXES), Aval(None, KEY), Aval(SCALAR, ANY_KEY),
 ]  # fmt: skip
 
 

@@ -29,7 +29,7 @@ def declared_parameters(name):
         parameters = inspect.signature(function_of(name)).parameters
     except ValueError:
         return None
-    is_generic = "args" in parameters and list(parameters)[0] == "args"
+    is_generic = next(iter(parameters), None) == "args" or name.endswith("__getitem__")
     return None if is_generic or name.startswith("jax.Array") else parameters
 
 
@@ -125,10 +125,10 @@ def test_a_mask_is_boolean(name):
     assert legal_call(name)[2].dtype == bool
 
 
-# `top_k` has the fact for the sake of its indices.
-@pytest.mark.parametrize("name", sorted({*having("no_derivative")} - {"jax.lax.top_k"}))
+# `top_k` has the fact for the sake of its indices, and `imag` for the sake of real operands.
+@pytest.mark.parametrize("name", sorted({*having("no_derivative")} - {"jax.lax.top_k", "jax.lax.imag"}))
 def test_no_derivative_flows(name):
-    args, keywords, result = legal_call(name)
+    _, _, result = legal_call(name)
     if any(jnp.issubdtype(leaf.dtype, jnp.inexact) for leaf in jax.tree.leaves(result)):
         others = {"full_like": [1.0], "one_hot": [3], "heaviside": [0.5], "floor_divide": [0.7]}
         rest = ["int32"] if "bitcast" in name else others.get(name.rpartition(".")[2], [])

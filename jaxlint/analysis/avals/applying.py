@@ -9,11 +9,12 @@ from typing import TypeVar
 from jaxlint.analysis.avals.aval import ANY_ARRAY, Aval, make_aval
 from jaxlint.analysis.avals.call import Call
 from jaxlint.analysis.avals.faults import Blamed, Culprit, Hazard, Mismatch, Refused, Undecided
-from jaxlint.analysis.avals.operands import UNKNOWN, Operand, Result
+from jaxlint.analysis.avals.operands import UNKNOWN, Number, Operand, Result
 from jaxlint.analysis.avals.rows import Row, Signature
 
 # These keywords never change a shape or a dtype, so rows need not list them.
 _IMMATERIAL = frozenset(["precision", "device", "out_sharding"])
+_CONSTANTS = frozenset([int, float, bool, type(None), Number])
 T = TypeVar("T")
 
 
@@ -28,14 +29,23 @@ def apply(
     The arguments must be all that the call has, and a method's receiver is the first.
     Silent hazards are appended to `hazards`.
     """
-    if not keywords and all(arg is UNKNOWN or (type(arg) is Aval and arg == ANY_ARRAY) for arg in args):
+    if (
+        not keywords
+        and args
+        and _is_unknown(args[0])
+        and all(_is_unknown(arg) or type(arg) in _CONSTANTS for arg in args)
+    ):
         return _apply_to_unknowns(row, *args)
     return _apply(row, args, keywords or {}, hazards)
 
 
-@lru_cache(maxsize=2048)
+def _is_unknown(operand: Operand) -> bool:
+    return operand is UNKNOWN or (type(operand) is Aval and operand == ANY_ARRAY)
+
+
+@lru_cache(maxsize=2048, typed=True)
 def _apply_to_unknowns(row: Row, *args: Operand) -> Result | Mismatch:
-    """Even these tell something: the sum of anything is a scalar."""
+    """The commonest calls have no hazard, yet may tell something: the sum of anything is a scalar."""
     return _apply(row, args, {}, None)
 
 

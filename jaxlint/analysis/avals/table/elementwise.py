@@ -148,8 +148,8 @@ array_op(
     shape=_BOTH,
     dtype=promoted("x y", to_numeric, to_maybe_weak),
 )
-array_op(JNP, "fmax fmin", "x y", shape=_BOTH, dtype=promoted("x y"))
-array_op(JNP, "copysign gcd lcm ldexp", "x y", shape=_BOTH)
+array_op(JNP, "fmax fmin", "x1 x2", shape=broadcast("x1 x2"), dtype=promoted("x1 x2"))
+array_op(JNP, "copysign gcd lcm ldexp", "x1 x2", shape=broadcast("x1 x2"))
 array_op(JNP, "heaviside", "x y", shape=_BOTH, no_derivative=True)
 array_op(JNP, "power pow", "x y", shape=_BOTH, dtype=lambda call: converted(_power(call), to_maybe_weak))
 array_op(JNP, "divmod", "x y", result=_quotient_and_remainder)

@@ -102,7 +102,7 @@ array_op(LINALG, "solve", "a b", shape=_solve, dtype=promoted("a b", to_inexact,
 array_op(LINALG, "qr", "a mode='reduced'", result=_qr)
 array_op(LINALG, "svd", "a full_matrices=True compute_uv=True", result=_svd)
 array_op(LINALG, "pinv", "a", shape=_pinv, dtype=_INEXACT)
-array_op(LINALG, "matrix_rank", "M rtol=None", no_derivative=True)
+array_op(LINALG, "matrix_rank", "M", no_derivative=True)
 op(SCIPY, "cholesky", "a lower=False", shape=_same_square)
 op(SCIPY, "inv", "a", shape=_same_square)
 op(SCIPY, "det", "a", shape=lambda call: _square(call)[0])
