@@ -46,7 +46,7 @@ class Scene:
         # JAX gives irregular shapes to some empty selections, which the rules do not follow.
         return (
             0
-            if self.chance(0.03) and self.short not in ("take", "choice")
+            if self.chance(0.03) and not self.short.endswith(("take", "choice", "ntile"))
             else self.pick(1, 2, 2, 3, 3, 4, 6)
         )
 

@@ -201,7 +201,7 @@ class Blur:
         if isinstance(claim, Repeated):
             return isinstance(truth, list | tuple) and all(self.fits(claim.item, item, x64) for item in truth)
         if is_sequence(claim):
-            is_alike = isinstance(truth, type(claim)) and len(claim) == len(truth)
+            is_alike = isinstance(truth, list | tuple) and len(claim) == len(truth)
             return is_alike and all(self.fits(*pair, x64) for pair in zip(claim, truth, strict=True))
         if isinstance(claim, DType):
             return fits_dtype(claim, jax.ShapeDtypeStruct((), truth), x64)

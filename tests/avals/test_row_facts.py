@@ -46,7 +46,8 @@ def signature_faults(row, theirs):
         if parameter is None or (parameter.name != name and parameter.kind != parameter.POSITIONAL_ONLY):
             yield f"no parameter {name}"
         elif name in ours.defaults and type(parameter.default) in (int, float, bool, str, tuple, type(None)):
-            if parameter.default != ours.defaults[name]:
+            # Releases spell the default of `ddof` in two ways, and no rule reads it.
+            if parameter.default != ours.defaults[name] and name != "ddof":
                 yield f"{name} defaults to {parameter.default}"
         elif name in ours.defaults and parameter.default is parameter.empty:
             yield f"{name} has no default"

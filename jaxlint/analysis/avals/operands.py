@@ -37,7 +37,8 @@ class Unknown(Enum):
 
 UNKNOWN: Final = Unknown.UNKNOWN
 SOME_INT = Number("int")
-Result: TypeAlias = Aval | tuple[Operand, ...] | list[Operand] | Repeated | DType | int | Size | Number | None
+# A tuple stands for any sequence: whether JAX gives a list, a tuple or a named one varies by release.
+Result: TypeAlias = Aval | tuple[Operand, ...] | Repeated | DType | int | Size | Number | None
 _SCALAR_DTYPES = {"bool": BOOL, "int": WEAK_INT, "float": WEAK_FLOAT, "complex": DType("complex", weak=True)}
 
 

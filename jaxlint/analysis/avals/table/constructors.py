@@ -178,10 +178,10 @@ def _meshgrid(call: Call) -> Result:
     names = call.items("xi")
     dims = [call.of_rank(name, 1)[0] for name in names]
     if call.flag("sparse") or call["indexing"] not in ("xy", "ij"):
-        return [ANY_ARRAY] * len(names)
+        return (ANY_ARRAY,) * len(names)
     if call["indexing"] == "xy":
         dims[:2] = dims[1::-1]
-    return [Aval(Shape(tuple(dims)), call.dtype(name)) for name in names]
+    return tuple(Aval(Shape(tuple(dims)), call.dtype(name)) for name in names)
 
 
 def _indices(call: Call) -> Result:

@@ -186,10 +186,9 @@ def _split(evenly: bool, axis: Callable[[Call], int]) -> ResultRule:
         shape, dtype = call.shape("ary"), call.dtype("ary")
         place = attempt(lambda call: place_of(axis(call), shape, "ary"), call)
         if place is None:
-            return [Aval(None, dtype) for _ in _section_sizes(call, Shape((None,)), 0, evenly)]
-        return [
-            Aval(spliced(shape, place, size), dtype) for size in _section_sizes(call, shape, place, evenly)
-        ]
+            return (Aval(None, dtype),) * len(_section_sizes(call, Shape((None,)), 0, evenly))
+        sizes = _section_sizes(call, shape, place, evenly)
+        return tuple(Aval(spliced(shape, place, size), dtype) for size in sizes)
 
     return rule
 

@@ -113,10 +113,7 @@ def _top_k(call: Call) -> Result:
         message = f"The last axis of shape {shown} has fewer than {count} items."
         raise Refused("size", message, "Use a smaller `k`.", "operand", "k")
     shape = extended(batch, call.size("k"))
-    return [
-        Aval(shape, converted(call.dtype("operand"), to_maybe_weak)),
-        Aval(shape, INT32._replace(weak=None)),
-    ]
+    return Aval(shape, _LOOSELY(call)), Aval(shape, INT32._replace(weak=None))
 
 
 def _collapse(call: Call) -> Shape:

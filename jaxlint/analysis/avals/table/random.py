@@ -13,6 +13,7 @@ from jaxlint.analysis.avals.aval import (
 )
 from jaxlint.analysis.avals.broadcasting import broadcast_shapes, require_stretch
 from jaxlint.analysis.avals.call import Call, DTypeRule, ResultRule, ShapeRule, all_dims, extended, spliced
+from jaxlint.analysis.avals.dims import differ
 from jaxlint.analysis.avals.display import show_aval, show_shape
 from jaxlint.analysis.avals.dtype_rules import always, chosen, converted
 from jaxlint.analysis.avals.dtypes import ANY_KEY, BOOL, FLOAT, INT, KEY, UINT, UINT32, DType
@@ -75,6 +76,15 @@ def _sampled(parameters: str = "") -> ShapeRule:
         return shape
 
     return rule
+
+
+def _uniform(call: Call) -> Shape | None:
+    bounds = [(name, call.shape(name)) for name in ("minval", "maxval")]
+    if call.sizes("shape").dims or any(differ(dim, 1) for _, bound in bounds for dim in bound.dims):
+        return _sampled("minval maxval")(call)
+    # A single sample takes the shape of bounds that hold one element.
+    _single_key(call)
+    return broadcast_shapes([("shape", call.sizes("shape")), *bounds])
 
 
 def _keyed(rule: ShapeRule) -> ShapeRule:
@@ -151,7 +161,7 @@ _sampler(
 )
 _sampler("bits", "shape=() dtype=None", _sampled(), chosen(always(UINT)))
 _sampler("rademacher", "shape=() dtype=None", _sampled(), _INTS)
-_sampler("uniform", "shape=() dtype=None minval=0.0 maxval=1.0", _sampled("minval maxval"), _FLOATS)
+_sampler("uniform", "shape=() dtype=None minval=0.0 maxval=1.0", _uniform, _FLOATS)
 _sampler("randint", "shape minval maxval dtype=None", _sampled("minval maxval"), _INTS)
 _sampler("bernoulli", "p=0.5 shape=None", _sampled("p"), always(BOOL))
 _sampler("truncated_normal", f"lower upper {_OPTIONAL}", _sampled("lower upper"), _FLOATS)

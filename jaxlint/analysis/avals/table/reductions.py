@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from jaxlint.analysis.avals.applying import attempt
 from jaxlint.analysis.avals.aval import ANY_SHAPE, SCALAR, SOME_AXES, Shape, compare_shapes, make_aval
 from jaxlint.analysis.avals.call import Call, ShapeRule, all_dims, spliced
-from jaxlint.analysis.avals.dims import Verdict, not_negative, subtract_dims
+from jaxlint.analysis.avals.dims import Verdict, at_least, not_negative, subtract_dims
 from jaxlint.analysis.avals.dtype_rules import always, chosen, promoted
 from jaxlint.analysis.avals.dtypes import BOOL, INT, DType
 from jaxlint.analysis.avals.faults import Undecided
@@ -28,9 +28,8 @@ def reduced(name: str, parameter: str = "axis") -> ShapeRule:
     def rule(call: Call) -> Shape | None:
         shape, keep = call.shape(name), call.flag("keepdims")
         # A mask may be larger than the array, and stretch it.
-        if call["where"] is not None and (keep or call[parameter] is not None or not shape.dims):
-            if compare_shapes(call.shape("where"), shape) is not Verdict.SAME:
-                raise Undecided
+        if call["where"] is not None and compare_shapes(call.shape("where"), shape) is not Verdict.SAME:
+            raise Undecided
         if call[parameter] is not None:
             return reduce_axes(shape, call.axes(name, parameter), keep)
         if keep:
@@ -77,13 +76,13 @@ def _logsumexp(call: Call) -> Result:
 
 
 def _difference(call: Call) -> Shape:
-    shape, place = call.shape("a"), call.axis("a") if call["n"] != 0 else None
-    if place is None or call.size("n") is None:
+    order = call.size("n")
+    # With an order of zero, the axis is not looked at.
+    if not at_least(order, 1):
         raise Undecided
+    shape, place = call.shape("a"), call.axis("a")
     is_plain = call["prepend"] is None and call["append"] is None
-    return spliced(
-        shape, place, not_negative(subtract_dims(shape.dims[place], call.size("n"))) if is_plain else None
-    )
+    return spliced(shape, place, not_negative(subtract_dims(shape.dims[place], order)) if is_plain else None)
 
 
 _REDUCED, _INDEX = reduced("a"), always(INT)

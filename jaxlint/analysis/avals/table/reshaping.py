@@ -140,7 +140,7 @@ def with_rank(shape: Shape, rank: int) -> Shape:
 def _broadcast_arrays(call: Call) -> Result:
     names = call.items("args")
     shape = broadcast_shapes((name, call.shape(name)) for name in names)
-    return [make_aval(shape, converted(call.dtype(name), to_maybe_weak)) for name in names]
+    return tuple(make_aval(shape, converted(call.dtype(name), to_maybe_weak)) for name in names)
 
 
 def _broadcast_shapes(call: Call) -> Result:
