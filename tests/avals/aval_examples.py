@@ -14,6 +14,8 @@ FLOATS = [*dtypes("float32 float32 float64 float16 bfloat16"), WEAK_FLOAT]
 INTEGERS = [*dtypes("int32 int32 int64 int8 int16 uint8 uint32 uint64"), WEAK_INT]
 DTYPES = [*FLOATS, *FLOATS, *INTEGERS, *dtypes("bool bool complex64 complex128"), DType("bool", 8, True)]
 BOOL, INT32, FLOAT32 = dtypes("bool int32 float32")
+# JAX gives these functions' empty results irregular shapes, which the rules do not follow.
+IRREGULAR_WHEN_EMPTY = ("take", "choice", "quantile", "percentile", "repeat", "uniform")
 PATTERNS = [
     "a -> a", "a b -> b a", "a b -> (a b)", "(a k) b -> a k b", "... a -> a ...", "a ... -> a (...)",
     "... (k a) -> ... a k", "a b c -> c (a b) 1", "a () b -> b a", "a b -> a k b", "a b -> a", "a ... b -> b",
@@ -43,10 +45,9 @@ class Scene:
         return self.random.random() < probability
 
     def size(self):
-        # JAX gives irregular shapes to some empty selections, which the rules do not follow.
         return (
             0
-            if self.chance(0.03) and not self.short.endswith(("take", "choice", "ntile"))
+            if self.chance(0.03) and not self.short.endswith(IRREGULAR_WHEN_EMPTY)
             else self.pick(1, 2, 2, 3, 3, 4, 6)
         )
 

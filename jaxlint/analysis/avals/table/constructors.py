@@ -2,8 +2,15 @@
 
 from __future__ import annotations
 
-from jaxlint.analysis.avals.applying import attempt
-from jaxlint.analysis.avals.aval import ANY_ARRAY, ANY_SHAPE, SCALAR, Aval, Shape, compare_shapes, make_aval
+from jaxlint.analysis.avals.aval import (
+    ANY_ARRAY,
+    ANY_SHAPE,
+    SCALAR,
+    Aval,
+    Shape,
+    add_axis,
+    compare_shapes,
+)
 from jaxlint.analysis.avals.broadcasting import broadcast_shapes, require_stretch, same
 from jaxlint.analysis.avals.call import Call, DTypeRule, ResultRule, ShapeRule, all_dims
 from jaxlint.analysis.avals.dims import (
@@ -43,7 +50,6 @@ from jaxlint.analysis.avals.operands import (
 )
 from jaxlint.analysis.avals.promotion import to_maybe_weak, to_strong
 from jaxlint.analysis.avals.rows import JNP, array_op, op
-from jaxlint.analysis.avals.table.axes import with_new_axes
 
 NUMPY = "numpy"
 
@@ -164,10 +170,9 @@ def _spaced(call: Call) -> Result:
         always(FLOAT if all(isinstance(end, int | float | Size | Number) for end in ends) else None)
     )(call)
     shape = broadcast_shapes((name, call.shape(name)) for name in ("start", "stop"))
-    return make_aval(
-        attempt(lambda call: with_new_axes(shape, [call.integer("axis")], "start", call.size("num")), call),
-        dtype,
-    )
+    if call["axis"] not in (0, -1):
+        return Aval(None, dtype)
+    return add_axis(Aval(shape, dtype), -1 if call["axis"] else 0, call.size("num"))
 
 
 def _matrix(call: Call) -> Shape:

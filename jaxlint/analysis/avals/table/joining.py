@@ -158,9 +158,7 @@ def _section_sizes(call: Call, shape: Shape, place: int, evenly: bool) -> list[D
     sections, size = call["indices_or_sections"], shape.dims[place]
     if is_sequence(sections):
         bounds = [0, *map(as_dim, sections), size]
-        is_sorted = all(
-            at_least(stop, start) for start, stop in pairwise(bounds) if None not in (start, stop)
-        )
+        is_sorted = all(at_least(stop, start) for start, stop in pairwise(bounds))
         return [subtract_dims(stop, start) if is_sorted else None for start, stop in pairwise(bounds)]
     count = call.integer("indices_or_sections")
     if not 0 < count <= LONGEST:

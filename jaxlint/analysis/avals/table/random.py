@@ -78,13 +78,17 @@ def _sampled(parameters: str = "") -> ShapeRule:
     return rule
 
 
-def _uniform(call: Call) -> Shape | None:
-    bounds = [(name, call.shape(name)) for name in ("minval", "maxval")]
-    if call.sizes("shape").dims or any(differ(dim, 1) for _, bound in bounds for dim in bound.dims):
-        return _sampled("minval maxval")(call)
-    # A single sample takes the shape of bounds that hold one element.
+def _uniform(call: Call) -> Shape:
+    """Unlike other samplers, this one lets its bounds have some extra axes of size 1."""
     _single_key(call)
-    return broadcast_shapes([("shape", call.sizes("shape")), *bounds])
+    shape, low, high = call.sizes("shape"), call.shape("minval"), call.shape("maxval")
+    extra = high.dims[: max(0, len(high.dims) - len(shape.dims))]
+    if not any(differ(dim, 1) for dim in extra):
+        high = Shape(high.dims[len(extra) :])
+    require_stretch("maxval", high, "shape", shape)
+    if shape.dims or any(differ(dim, 1) for dim in low.dims):
+        return require_stretch("minval", low, "shape", shape)
+    return broadcast_shapes([("shape", shape), ("minval", low)])
 
 
 def _keyed(rule: ShapeRule) -> ShapeRule:

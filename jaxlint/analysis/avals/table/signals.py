@@ -12,6 +12,7 @@ from jaxlint.analysis.avals.dims import (
     add_dims,
     floor_divide_dims,
     multiply_dims,
+    not_negative,
     smaller,
     subtract_dims,
 )
@@ -64,7 +65,7 @@ array_op(
     FFT,
     "irfft",
     _ONE_AXIS,
-    shape=_transformed(lambda size: multiply_dims(add_dims(size, -1), 2), _unchanged),
+    shape=_transformed(lambda size: not_negative(multiply_dims(add_dims(size, -1), 2)), _unchanged),
     static="n",
 )
 array_op(FFT, "fft2 ifft2 fftn ifftn", "a", shape=same("a"))
