@@ -157,9 +157,14 @@ def _part(whole: Value, read: ast.Attribute | ast.Subscript, heap: Heap) -> Valu
 
 def _where_changed(cell: Cell, slot: Hashable, read: Site, frame: Frame, later_call: Site) -> Site | None:
     """The statement that gave a slot its new value, if one is in sight."""
-    writes = frame.heap.changes(frame.mark, younger_too=True)
-    _, place = writes.get((cell, slot), (None, None))
-    if place is not None:
+    now = _entry(cell.slots.get(slot) or UNKNOWN, read)
+    # A later write to another entry of the same dict is not the change.
+    places: Iterator[Site | None] = (
+        site
+        for owner, written, old, site in reversed(frame.heap.trail[frame.mark.length :])
+        if owner is cell and written == slot and not (old and _are_same(_entry(old, read), now))
+    )
+    if (place := next(places, None)) is not None:
         return place
     found = list(_assignments(cell, slot, read, frame))
     before = [
