@@ -59,17 +59,21 @@ def _steps_of(scope: ast.AST) -> list[_Step]:
     return list(_steps(body, False)) if isinstance(body, list) else []
 
 
-def _steps(body: list[ast.stmt], is_nested: bool) -> Iterator[_Step]:
-    """In order. An outermost loop comes twice, so that one pass meets the next."""
+def _steps(body: list[ast.stmt], is_nested: bool, tested: frozenset[str] = frozenset()) -> Iterator[_Step]:
+    """In order. An outermost loop comes twice, so that one pass meets the next.
+
+    A statement also depends on the variables in the tests that lead to it, which are `tested`.
+    """
     for statement in body:
         names = (node for node in _own_nodes(statement) if isinstance(node, ast.Name))
-        reads = frozenset(node.id for node in names if isinstance(node.ctx, ast.Load))
+        reads = tested.union(node.id for node in names if isinstance(node.ctx, ast.Load))
+        inner = reads if isinstance(statement, ast.If | ast.While) else tested
         writes = [(name, replaces and not is_nested) for name, replaces in _written(statement)]
         steps = [_Step(statement, reads, writes, _prints_variables(statement))]
         if not isinstance(statement, SCOPES):
             for owner in (statement, *getattr(statement, "handlers", ()), *getattr(statement, "cases", ())):
                 for field in ("body", "orelse", "finalbody"):
-                    steps += _steps(getattr(owner, field, []), True)
+                    steps += _steps(getattr(owner, field, []), True, inner)
         yield from steps * 2 if isinstance(statement, ast.For | ast.While) and not is_nested else steps
 
 
