@@ -8,6 +8,7 @@ import pytest
 import rewrites
 
 from jaxlint import Checker, Options
+from jaxlint.analysis.detect.conventions import CONVENTIONS
 
 ROOT = Path(__file__).parents[2]
 # Each sample is the files of one program.
@@ -27,6 +28,15 @@ NEED_A_TRANSFORM = ("JAX1", "JAX3", "JAX405", "JAX501", "JAX502", "JAX503", "JAX
 OTHER_TRANSFORMS = re.compile(
     r"vmap|pmap|grad|scan|cond\b|switch|_loop|lax\.map|shard_map|checkpoint|remat|\b(nn|hk)\."
 )
+# Names that suggest a meaning, or that hold a convention's word as a mere substring.
+MISLEADING = [
+    *("key", "rng", "main", "steps", "datasets", "prefix_x", "n_criteria", "finite_step", "n_extracted"),
+    *("apply", "params", "self", "seed", "batch", "eps", "medieval", "fwd", "jitter", "sample", "mesh"),
+]
+PROSE = (
+    "64x64 jax_enable_x64 register pallas subprocess multiprocessing clear_cache inference_mode equinox "
+    "global n, x, key; hash=False writeable setflags self.key = replace(key=0) jax.grad def main( __main__"
+)
 
 
 def parse(sample):
@@ -37,24 +47,68 @@ def codes(trees, folder, sample):
     """The codes that the program gets. Opt-in rules count only for their own specifications."""
     folder.mkdir()
     for name, tree in trees.items():
-        (folder / name).write_text(ast.unparse(tree), encoding="utf-8")
+        (folder / name).write_text(tree if isinstance(tree, str) else ast.unparse(tree), encoding="utf-8")
     checker = Checker(Options(select=["ALL"] if SAMPLES[sample][0].match("checks/*/*") else None))
     return sorted(finding.code for name in trees for finding in checker.check(folder / name).findings)
 
 
+def is_conventional(name):
+    return any(convention.matches(name) for convention in CONVENTIONS)
+
+
+def renamed(sample, names, start=0):
+    trees = parse(sample)
+    rewrites.Renaming(trees).apply(rewrites.numbered(names, start), keep=is_conventional)
+    return trees
+
+
+def respelled(sample, rewrite):
+    return {name: rewrite(tree) or tree for name, tree in parse(sample).items()}
+
+
 @pytest.mark.parametrize("sample", SAMPLES)
-def test_import_aliases_and_variable_names_do_not_matter(sample, tmp_path):
+def test_names_aliases_and_comments_do_not_matter(sample, tmp_path):
     before = codes(parse(sample), tmp_path / "before", sample)
-    kept = rewrites.names_with_meaning(parse(sample).values())
-    for name, rewrite in {
-        "aliased": rewrites.alias_packages,
-        "imported": rewrites.import_members,
-        "renamed": lambda tree: rewrites.rename_variables(tree, kept),
-    }.items():
-        trees = parse(sample)
-        for tree in trees.values():
-            rewrite(tree)
+    variants = {
+        "aliased": respelled(sample, rewrites.alias_packages),
+        "imported": respelled(sample, rewrites.import_members),
+        "commented": respelled(sample, lambda tree: rewrites.add_prose(tree, PROSE)),
+        "neutral": renamed(sample, ["n"]),
+    }
+    for start in range(len(sample) % 7, len(MISLEADING), 7):
+        variants[f"misleading{start}"] = renamed(sample, MISLEADING, start)
+    for name, trees in variants.items():
         assert codes(trees, tmp_path / name, sample) == before, name
+
+
+@pytest.mark.parametrize("sample", SAMPLES)
+def test_the_word_of_a_convention_adds_no_finding(sample, tmp_path):
+    before = set(codes(parse(sample), tmp_path / "before", sample))
+    words = [f"{min(convention.words)}_x" for convention in CONVENTIONS]
+    for name, names in {"each": words, "all": ["_".join(words)]}.items():
+        assert set(codes(renamed(sample, names, len(sample)), tmp_path / name, sample)) <= before, name
+
+
+def test_renaming_reaches_all_of_a_programs_own_names():
+    program = """
+import jax
+class Net:
+    def scale(self, x, by):
+        self.size = self.gain = x.sum(axis=by)
+def main(axis):
+    return jax.jit(Net().scale, static_argnames="by")(axis, by=len(axis))
+"""
+    expected = """
+import jax
+class N:
+    def n3(n5, n6, n7):
+        n5.size = n5.n8 = n6.sum(axis=n7)
+def n1(n4):
+    return jax.jit(N().n3, static_argnames="n7")(n4, n7=len(n4))
+"""
+    tree = ast.parse(program)
+    rewrites.Renaming({"a.py": tree}).apply(iter(["n", "n1", "n3", "n4", "n5", "n6", "n7", "n8"]))
+    assert ast.unparse(tree) == ast.unparse(ast.parse(expected))
 
 
 def moved(sample):
