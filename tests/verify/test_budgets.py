@@ -75,6 +75,28 @@ def test_another_sharding_more_memory_and_more_compilations(path, programs):
     assert "has the sharding replicated, but data,_ is declared" in messages
 
 
+@pytest.mark.parametrize(("growth", "codes"), [(0.04, []), (0.06, ["JAX904"])])
+def test_memory_may_grow_by_a_twentieth(path, programs, growth, codes):
+    (program,) = programs
+    memory = program.memory
+    grown = replace(memory, temporaries=memory.temporaries + int(memory.total * growth))
+    findings, _ = check(path, [replace(program, memory=grown)])
+    assert [finding.code for finding in findings] == codes
+
+
+def test_a_collective_counts_once_for_each_pass_of_its_loop(path, programs):
+    (program,) = programs
+    looped = replace(program, collectives=(replace(program.collectives[0], executions=3),))
+    (finding,), _ = check(path, [looped])
+    assert "takes 12 KiB per device and call, over its budget of 4 KiB" in finding.message
+    Budget(path, must_exist=False).write([looped], JAX)
+    (figures,) = json.loads(path.read_text())["platforms"]["cpu x 8"][f"jax {JAX}"].values()
+    assert figures["communication"]["all-reduce over data"] == {
+        "bytes": 12288,
+        "executions": {"f32[1024]": 3},
+    }
+
+
 def test_a_new_program_may_not_communicate(path, programs):
     findings, notes = check(path, [replace(programs[0], name="other")])
     assert [finding.code for finding in findings] == ["JAX904"]
