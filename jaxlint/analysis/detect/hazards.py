@@ -11,6 +11,7 @@ from jaxlint.analysis.machine.events import HazardMasked
 from jaxlint.analysis.values.base import Const, Data
 from jaxlint.analysis.values.modules import Module
 from jaxlint.analysis.values.sites import encloses, quote
+from jaxlint.analysis.values.syntax import once_for_each_node
 from jaxlint.analysis.values.tracing import REVERSED, live
 
 # Functions whose derivative is not finite at zero.
@@ -64,16 +65,21 @@ def _may_be_differentiated(module: Module) -> bool:
 def _is_kept_from_zero(operand: ast.expr, call: Call) -> bool:
     if not isinstance(operand, ast.Name) or call.frame.definition is None:
         return False
+    call.frame.pay_for_search()
     return any(
-        isinstance(node, ast.Assign)
-        and node.lineno < call.node.lineno
+        node.lineno < call.node.lineno
         and getattr(node.targets[0], "id", "") == operand.id
         and call.frame.module.member_name(node.value) in ("maximum", "clip", "where", "exp")
         and not any(
             isinstance(part, ast.Constant) and part.value == 0 for part in getattr(node.value, "args", ())[1:]
         )
-        for node in ast.walk(call.frame.definition.node)
+        for node in _assignments_in(call.frame.definition.node)
     )
+
+
+@once_for_each_node
+def _assignments_in(function: ast.AST) -> list[ast.Assign]:
+    return [node for node in ast.walk(function) if isinstance(node, ast.Assign)]
 
 
 def _defined(node: ast.expr, call: Call) -> ast.expr:

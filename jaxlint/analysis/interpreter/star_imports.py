@@ -38,6 +38,10 @@ def _exports_of(module: Module, interpreter: Interpreter) -> Exports:
         if current in seen:
             continue
         seen.add(current)
+        if current.exports is not None:
+            libraries = dict.fromkeys((*exports.libraries, *current.exports.libraries))
+            exports = Exports(current.exports.owners | exports.owners, list(libraries))
+            continue
         for name in (*current.scope.slots, *current.imports):
             if isinstance(name, str):
                 exports.owners.setdefault(name, current)

@@ -35,6 +35,9 @@ class Interpreter(Protocol):
     def star_imported(self, name: str, module: Module) -> Value | None: ...
 
 
+_LINES_SEARCHED_PER_STEP = 8
+
+
 class BudgetError(Exception):
     """A run has taken more steps than it may."""
 
@@ -285,6 +288,12 @@ class Frame:
 
     def site(self, node: Node) -> Site:
         return Site(self.source, node)
+
+    def pay_for_search(self) -> None:
+        """Charge the budget for a search of the running code's syntax, which each of its lines may repeat."""
+        node = self.definition and self.definition.node
+        lines = (node.end_lineno or node.lineno) - node.lineno if node else len(self.source.lines)
+        self.run.spend(lines // _LINES_SEARCHED_PER_STEP)
 
     def emit(self, event: Event, calls: tuple[Site, ...] = ()) -> None:
         if isinstance(event, OF_TRACING) and any(

@@ -103,7 +103,10 @@ class Class(Value):
         if self.scope.serial == PERMANENT:
             return self
         bases = tuple([base.copied(copier) for base in self.bases])
-        return Class(self.node, copier.cell(self.scope), bases, self.style, self.fields)
+        scope = copier.cell(self.scope)
+        if scope is self.scope and bases == self.bases:
+            return self
+        return Class(self.node, scope, bases, self.style, self.fields)
 
 
 def _is_inert(base: Value) -> bool:

@@ -9,6 +9,8 @@ from weakref import WeakKeyDictionary
 
 SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef, ast.Module)
 Answer = TypeVar("Answer")
+# A block with more statements than this is searched through an index.
+_LONG_BLOCK = 16
 
 
 def once_for_each_node(question: Callable[[Any], Answer]) -> Callable[[ast.AST], Answer]:
@@ -76,16 +78,34 @@ def path_to(node: ast.AST, root: ast.AST) -> list[ast.AST]:
         path = pending.pop()
         if path[-1] is node:
             return path
-        for child in ast.iter_child_nodes(path[-1]):
-            if not isinstance(child, ast.stmt | ast.expr) or _may_hold(child, line):
-                pending.append([*path, child])
+        pending += ([*path, child] for child in _children_at(path[-1], line))
     return []
 
 
-def _may_hold(node: ast.stmt | ast.expr, line: int) -> bool:
+def _children_at(parent: ast.AST, line: int) -> list[ast.AST]:
+    """The children that may hold code on a line."""
+    body = getattr(parent, "body", None)
+    if isinstance(body, list) and len(body) > _LONG_BLOCK:
+        index = _children_by_line(parent)
+        return [*index.get(None, ()), *index.get(line, ())]
+    children = ast.iter_child_nodes(parent)
+    return [child for child in children if (lines := _lines_of(child)) is None or line in lines]
+
+
+@once_for_each_node
+def _children_by_line(parent: ast.AST) -> dict[int | None, list[ast.AST]]:
+    index: dict[int | None, list[ast.AST]] = {}
+    for child in ast.iter_child_nodes(parent):
+        for line in _lines_of(child) or (None,):
+            index.setdefault(line, []).append(child)
+    return index
+
+
+def _lines_of(node: ast.AST) -> range | None:
+    if not isinstance(node, ast.stmt | ast.expr) or node.end_lineno is None:
+        return None
     decorators = getattr(node, "decorator_list", None)
-    first = decorators[0].lineno if decorators else node.lineno
-    return first <= line <= (node.end_lineno or line)
+    return range(decorators[0].lineno if decorators else node.lineno, node.end_lineno + 1)
 
 
 @once_for_each_node

@@ -87,6 +87,7 @@ def _enter(cell: Cell, use: Use, frame: Frame) -> None:
     elif earlier is not None:
         if not (earlier.proven or use.proven):
             return
+        frame.pay_for_search()
         if earlier.matters:
             if _happen_together(earlier, use):
                 judge_reuse(earlier, use, frame)

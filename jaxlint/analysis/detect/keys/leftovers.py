@@ -14,6 +14,7 @@ from jaxlint.analysis.values.cells import Cell
 from jaxlint.analysis.values.classes import Instance
 from jaxlint.analysis.values.modules import Definition
 from jaxlint.analysis.values.sites import last_name, root_name
+from jaxlint.analysis.values.syntax import once_for_each_node
 
 
 def check_keys_left(frame: Frame, receiver: Value | None, reassigned: frozenset[str] | None) -> None:
@@ -45,9 +46,15 @@ def _is_forward_rule(definition: Definition) -> bool:
     """The forward rule of a custom derivative keeps its key for the backward one."""
     if any(last_name(decorator) == "def_fwd" for decorator in getattr(definition.node, "decorator_list", ())):
         return True
-    calls = (node for node in ast.walk(definition.module.source.tree) if isinstance(node, ast.Call))
+    return not _forward_rules(definition.module.source.tree).isdisjoint((definition.name, "defvjp"))
+
+
+@once_for_each_node
+def _forward_rules(tree: ast.AST) -> set[str]:
+    """The names of what `defvjp` is given first; "defvjp" itself if it is given only keywords."""
+    calls = (node for node in ast.walk(tree) if isinstance(node, ast.Call))
     rules = (call.args[0] if call.args else call for call in calls if last_name(call) == "defvjp")
-    return any(last_name(rule) in (definition.name, "defvjp") for rule in rules)
+    return set(map(last_name, rules))
 
 
 def _owner_is_returned(use: Use, exit_node: ast.AST, frame: Frame) -> bool:
