@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Literal
 
 Severity = Literal["error", "warning"]
+# The note that leads from a call to the faulty line in another file. Read it with `Finding.fault_elsewhere`.
+FAULT_NOTE = "the fault is here"
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,3 +43,8 @@ class Finding:
     related: tuple[Related, ...] = ()
     # The findings with the same cause that it stands for, so that one fix can serve them all. Not stored.
     merged: tuple[Finding, ...] = field(default=(), compare=False, repr=False)
+
+    @property
+    def fault_elsewhere(self) -> Related | None:
+        """The faulty line, if it lies in another file than the call at which it is reported."""
+        return next((place for place in self.related[:1] if place.message == FAULT_NOTE), None)

@@ -18,6 +18,7 @@ LAYERS = [
     "analysis.libraries",
     "analysis.interpreter",
     "analysis",
+    "runtime",
     "rules",
     "project",
     "api",
@@ -30,8 +31,8 @@ LAYERS = [
 RANKS = {name: rank for rank, layer in enumerate(LAYERS) for name in layer.split()}
 # Where each third-party package may be imported.
 HOMES = {
-    "jax": ("verify", "frontends.cli.verify", "frontends.pytest"),
-    "numpy": ("verify",),
+    "jax": ("runtime", "verify", "frontends.cli.verify", "frontends.pytest"),
+    "numpy": ("runtime", "verify"),
     "rich": ("report", "verify", "frontends"),
     **dict.fromkeys(["pygls", "lsprotocol", "flake8", "pylint", "astroid", "pytest"], ("frontends",)),
 }

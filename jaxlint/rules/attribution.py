@@ -10,9 +10,9 @@ from jaxlint.analysis.machine.events import Event, KeyReused
 from jaxlint.analysis.machine.frame import Sighting
 from jaxlint.analysis.values.sites import Site
 from jaxlint.analysis.values.tracing import TRACED_BY_SETTING, Origin, Trace
-from jaxlint.findings import Finding, Related
+from jaxlint.findings import FAULT_NOTE, Finding, Related
 from jaxlint.rules.base import Rule
-from jaxlint.rules.subscriptions import subscribers
+from jaxlint.rules.subscriptions import static_subscribers
 from jaxlint.rules.verdict import Verdict, callee_text
 from jaxlint.source.text import SourceFile
 
@@ -42,7 +42,7 @@ def findings_in(
             if _is_guess(event) or any(reported_alone(event, other) for other in nearer):
                 continue
             place = calls[last]
-        for rule, check in subscribers().get(event.__class__.__name__, ()):
+        for rule, check in static_subscribers().get(event.__class__, ()):
             verdict = check(event)
             if verdict is None:
                 continue
@@ -65,7 +65,7 @@ def _finding(rule: Rule, verdict: Verdict, event: Event, place: Site) -> Finding
     if place != event.site:
         message, related = (
             f"inside `{callee_text(place)}`, {message}",
-            ((event.site, "the fault is here"), *related),
+            ((event.site, FAULT_NOTE), *related),
         )
     assumption = verdict.assumption or _assumed_transform(event)
     if assumption:

@@ -1,14 +1,15 @@
-"""What a static rule says of an event, and the phrases that rules share."""
+"""What a rule says of an event, and the phrases that rules share."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from jaxlint.analysis.values.sites import Site
     from jaxlint.analysis.values.tracing import Origin, Trace
+    from jaxlint.runtime import places
 
     Place = tuple[Site, str]
 
@@ -23,6 +24,16 @@ class Verdict(NamedTuple):
     may_be_meant: bool = False
     # Findings with equal causes need one remedy, and are shown as one.
     cause: Hashable = None
+
+
+class RuntimeVerdict(NamedTuple):
+    """A runtime event may offer several places, so the rule also chooses where its finding stands."""
+
+    place: places.Place
+    message: str
+    help: str
+    # The finding leaves out those that have no place, or that repeat an earlier line.
+    related: Sequence[tuple[places.Place | None, str]] = ()
 
 
 def tracer_name(trace: Trace) -> str:

@@ -1,4 +1,7 @@
-"""Checks the programs that JAX traces and compiles. This package, and no other, imports jax: on first use."""
+"""Checks the programs that JAX traces and compiles: `jaxlint.runtime` observes, and the rules judge.
+
+jax is imported on first use.
+"""
 
 from __future__ import annotations
 
@@ -7,9 +10,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from jaxlint.project.checker import Checker
-from jaxlint.verify.program import Array, Collective, Memory, Program
-from jaxlint.verify.report import Report, selected
-from jaxlint.verify.runtime import require_jax
+from jaxlint.runtime.program import Array, Collective, Memory, Program
+from jaxlint.runtime.startup import require_jax
+from jaxlint.verify.report import Report, judged, selected
 
 __all__ = ["Array", "Collective", "Memory", "Program", "Report", "Verifier", "verify"]
 
@@ -23,9 +26,9 @@ class Verifier:
 
     def verify(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Report:
         require_jax()
-        from jaxlint.verify.direct import verify_call
+        from jaxlint.runtime.abstract_call import observe_call
 
-        return selected(verify_call(function, args, kwargs, self.retrace), Checker())
+        return selected(judged(observe_call(function, args, kwargs, self.retrace)), Checker())
 
 
 def verify(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Report:

@@ -9,8 +9,8 @@ import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from jaxlint.runtime.program import Spec
 from jaxlint.source.errors import UsageError, did_you_mean
-from jaxlint.verify.program import Spec
 
 _SIZED = {"f": ("float", 16, 32, 64), "bf": ("bfloat", 16), "c": ("complex", 64, 128)}
 _SIZED |= {"i": ("int", 4, 8, 16, 32, 64), "s": ("int", 8, 16, 32, 64), "u": ("uint", 4, 8, 16, 32, 64)}

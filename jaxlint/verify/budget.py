@@ -13,11 +13,18 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 from jaxlint.findings import Finding
-from jaxlint.rules.hlo import budget_exceeded, sharding_mismatch
+from jaxlint.rules.runtime_findings import findings_of
+from jaxlint.runtime.events import (
+    CommunicationExceeded,
+    CompilationsExceeded,
+    Event,
+    MemoryExceeded,
+    ShardingsDeclared,
+)
+from jaxlint.runtime.program import Collective, Program
 from jaxlint.sizes import MIB
 from jaxlint.source.disk import read_text, relative, write_atomically
 from jaxlint.source.errors import UsageError
-from jaxlint.verify.program import Collective, Program
 
 VERSION = 1
 _MEMORY_TOLERANCE = 1.05
@@ -81,7 +88,7 @@ class Budget:
             if key not in allowances and len(moved) == 1:
                 allowances[key] = allowances[moved[0]]
                 unclaimed.remove(moved[0])
-            findings += _overruns(variants, allowances.get(key))
+            findings += findings_of(_compared(variants, allowances.get(key)))
         if unclaimed:
             notes.append(f"in the budget, but not compiled: {', '.join(unclaimed)}")
         return findings, notes
@@ -173,7 +180,7 @@ def _traffic(collectives: Sequence[Collective]) -> Traffic:
     }
 
 
-def _overruns(variants: Sequence[Program], allowed: Allowance | None) -> Iterator[Finding]:
+def _compared(variants: Sequence[Program], allowed: Allowance | None) -> Iterator[Event]:
     """A program that the budget does not know may not communicate."""
     for program in variants:
         for kind, collectives in _by_kind(program).items():
@@ -183,23 +190,23 @@ def _overruns(variants: Sequence[Program], allowed: Allowance | None) -> Iterato
             )
             if used["bytes"] > limit["bytes"]:
                 culprits = _grown(collectives, used, limit)
-                yield budget_exceeded.communication(program, kind, limit["bytes"], used["bytes"], culprits)
+                yield CommunicationExceeded(program, kind, limit["bytes"], used["bytes"], culprits)
     if allowed is None:
         return
     now, last = _allowance(variants), variants[-1]
     if now["memory_bytes"] > allowed["memory_bytes"] * _MEMORY_TOLERANCE:
-        yield budget_exceeded.memory(last, allowed["memory_bytes"], now["memory_bytes"])
+        yield MemoryExceeded(last, allowed["memory_bytes"], now["memory_bytes"])
     if now["compilations"] > allowed["compilations"]:
-        yield budget_exceeded.compilations(last, allowed["compilations"], now["compilations"])
+        yield CompilationsExceeded(last, allowed["compilations"], now["compilations"])
     for program in variants:
         large = (array for array in (*program.inputs, *program.outputs) if array.bytes >= MIB)
         declared = [(a, allowed["shardings"][a.name]) for a in large if a.name in allowed["shardings"]]
-        if program.devices > 1 and (finding := sharding_mismatch.find(program, declared)):
-            yield finding
+        if program.devices > 1:
+            yield ShardingsDeclared(program, declared)
 
 
 def _grown(collectives: Sequence[Collective], used: Traffic, limit: Traffic) -> list[Collective]:
-    """Those whose result type has become more frequent, the greatest growth first; otherwise all."""
+    """The collectives whose result type has become more frequent, by growth; all of them if none has."""
 
     def growth(collective: Collective) -> int:
         more = used["executions"][collective.shape] - limit["executions"].get(collective.shape, 0)

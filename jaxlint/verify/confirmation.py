@@ -45,24 +45,28 @@ Line = tuple[Path, int]
 
 
 @dataclass(frozen=True, slots=True)
-class Judged(Finding):
-    """A static finding. The JSON format shows the added field."""
+class MarkedFinding(Finding):
+    """A static finding with its mark. The JSON format shows the added field."""
 
     confirmation: str = NOT_EXERCISED
 
 
 @dataclass(frozen=True, slots=True)
 class Run:
+    """What a run of the program showed."""
+
     findings: Sequence[Finding]
     traced_lines: Collection[Line]
     # The user's lines in the traceback with which the program ended.
     crash_lines: Collection[Line]
     retraced: bool
+    # Those of `findings` that stand for the exception with which the program ended.
+    crash_findings: Sequence[Finding] = ()
 
 
 def confirm(static: Iterable[Finding], run: Run) -> list[Finding]:
-    """The static findings, judged, and the runtime findings that none of them explains."""
-    judged: list[Finding] = []
+    """The static findings, marked, and the runtime findings that none of them explains."""
+    marked: list[Finding] = []
     explained: set[Finding] = set()
     for finding in static:
         if finding.code.startswith("JAX0"):
@@ -75,18 +79,18 @@ def confirm(static: Iterable[Finding], run: Run) -> list[Finding]:
         was_traced = not _faulty_lines(finding).isdisjoint(run.traced_lines)
         could_show = bool(codes) and (run.retraced or "JAX803" not in codes)
         if evidence or crashed or (was_traced and finding.code in _SHOWN_BY_TRACING):
-            verdict = CONFIRMED
+            mark = CONFIRMED
         else:
-            verdict = NOT_REPRODUCED if was_traced and could_show else NOT_EXERCISED
+            mark = NOT_REPRODUCED if was_traced and could_show else NOT_EXERCISED
         explained.update(evidence)
         values = {field.name: getattr(finding, field.name) for field in fields(Finding)}
-        marked = Judged(**values, confirmation=verdict)
-        judged.append(replace(marked, message=f"{finding.message} [{verdict}]"))
+        copy = MarkedFinding(**values, confirmation=mark)
+        marked.append(replace(copy, message=f"{finding.message} [{mark}]"))
     # The crash on using a leaked tracer is the same fault as the leak.
     leaked = {line for seen in explained if seen.code == "JAX804" for line in _evidence_lines(seen)}
-    uses = (seen for seen in run.findings if seen.code == "JAX804" and "is used after" in seen.message)
+    uses = (seen for seen in run.crash_findings if seen.code == "JAX804")
     explained.update([use for use in uses if leaked & _evidence_lines(use)])
-    return judged + [finding for finding in run.findings if finding not in explained]
+    return marked + [finding for finding in run.findings if finding not in explained]
 
 
 def _span(finding: Finding) -> set[Line]:
@@ -94,15 +98,14 @@ def _span(finding: Finding) -> set[Line]:
 
 
 def _faulty_lines(finding: Finding) -> set[Line]:
-    """A fault in another file is reported at the call that leads there."""
-    elsewhere = {
-        (note.path, note.line) for note in finding.related[:1] if note.message.startswith("the fault")
-    }
-    return elsewhere or _span(finding)
+    """The lines of the fault and of those merged into it, which may lie in another file than the finding."""
+    fault = finding.fault_elsewhere
+    lines = {(fault.path, fault.line)} if fault else _span(finding)
+    return lines.union(*map(_faulty_lines, finding.merged))
 
 
 def _own_lines(finding: Finding) -> set[Line]:
-    return _span(finding) | _faulty_lines(finding)
+    return _span(finding).union(_faulty_lines(finding), *map(_span, finding.merged))
 
 
 def _evidence_lines(finding: Finding) -> set[Line]:

@@ -20,10 +20,10 @@ from rich.text import Text
 from jaxlint.report import full
 from jaxlint.report.results import Results
 from jaxlint.report.text import counted, printable
+from jaxlint.runtime.places import Place
+from jaxlint.runtime.program import Array, Program
 from jaxlint.sizes import MIB, byte_size
 from jaxlint.source.disk import relative
-from jaxlint.verify.places import Place
-from jaxlint.verify.program import Array, Program
 
 if TYPE_CHECKING:
     from jaxlint.verify.report import Report

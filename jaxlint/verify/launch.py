@@ -17,8 +17,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from jaxlint.runtime.places import claim, is_users
 from jaxlint.source.errors import UsageError, did_you_mean
-from jaxlint.verify.places import claim, is_users
 
 _OWN_FOLDER = str(Path(__file__).parents[1]) + os.sep
 

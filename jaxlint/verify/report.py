@@ -12,11 +12,16 @@ from jaxlint.findings import Finding
 from jaxlint.project.checker import Checker, finding_order
 from jaxlint.report.concise import concise_line
 from jaxlint.report.results import Results
-from jaxlint.rules.hlo import budget_exceeded, sharding_mismatch
-from jaxlint.verify.program import Program, program_json, spec_text
+from jaxlint.rules.runtime_findings import findings_of
+from jaxlint.runtime.events import CommunicationExceeded, ShardingsDeclared
+from jaxlint.runtime.observations import Observations
+from jaxlint.runtime.program import Program, program_json, spec_text
 
 if TYPE_CHECKING:
     from jax.sharding import NamedSharding, PartitionSpec
+
+# One line may leak several tracers, or exceed several budgets.
+_SEVERAL_ON_A_LINE = ("JAX804", "JAX904")
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -36,31 +41,32 @@ class Report:
     def assert_communication(self, at_most: int) -> None:
         """Raise `AssertionError` if one call of a program moves more than `at_most` bytes per device."""
         __tracebackhide__ = True
-        fail_on(
-            budget_exceeded.communication(p, "communication", at_most, p.communication, p.collectives)
+        overruns = (
+            CommunicationExceeded(p, "communication", at_most, p.communication, p.collectives)
             for p in self._compiled()
             if p.collectives and p.communication > at_most
         )
+        fail_on(findings_of(overruns))
 
     def assert_sharding(self, name: str, sharding: PartitionSpec | NamedSharding) -> None:
         """Raise `AssertionError` unless the inputs and outputs called `name` are sharded so.
 
         `name` is as the report shows it, such as `result['params']['w']`; a `*` stands for any text.
         """
-        from jaxlint.verify.shardings import plain_spec
+        from jaxlint.runtime.shardings import plain_spec
 
         __tracebackhide__ = True
         pattern = re.compile(".*".join(map(re.escape, name.split("*"))))
-        names, findings = [], []
+        names, events = [], []
         for program in self._compiled():
             arrays = (*program.inputs, *program.outputs)
             names += [array.name for array in arrays]
             matching = [array for array in arrays if pattern.fullmatch(array.name)]
             declared = [(a, spec_text(plain_spec(sharding, len(a.shape), program.mesh))) for a in matching]
-            findings.append(sharding_mismatch.find(program, declared))
+            events.append(ShardingsDeclared(program, declared))
         if not any(map(pattern.fullmatch, names)):
             raise AssertionError(f"no input or output is called {name!r}; there are {', '.join(names[:20])}")
-        fail_on(filter(None, findings))
+        fail_on(findings_of(events))
 
     def _compiled(self) -> tuple[Program, ...]:
         __tracebackhide__ = True
@@ -88,11 +94,20 @@ def fail_on(findings: Iterable[Finding]) -> None:
         raise AssertionError("\n".join(lines))
 
 
+def judged(seen: Observations) -> Report:
+    """What every rule makes of the observations, before selection and suppression."""
+    notes = tuple(
+        f"JAX803 was not checked for `{failed.name}`, which could not be traced again: {failed.cause}"
+        for failed in seen.failed_retraces
+    )
+    return Report(findings_of(seen.events), seen.programs, notes)
+
+
 def selected(report: Report, checker: Checker) -> Report:
     """With the configuration and the suppression comments applied, and each rule once for each line."""
     unique: dict[object, Finding] = {}
     for finding in checker.filter(report.findings):
-        about = finding.message if finding.code in (budget_exceeded.RULE.code, "JAX804") else None
+        about = finding.message if finding.code in _SEVERAL_ON_A_LINE else None
         unique.setdefault((finding.code, finding.path, finding.line, about), finding)
     return replace(report, findings=tuple(sorted(unique.values(), key=finding_order)))
 
@@ -106,8 +121,3 @@ def as_results(report: Report) -> Results:
         appendix=programs_view(report.programs) if report.programs else None,
         remarks=report.notes,
     )
-
-
-def not_retraced(name: str, error: Exception) -> str:
-    cause = str(error).strip().partition("\n")[0][:100] or type(error).__name__
-    return f"JAX803 was not checked for `{name}`, which could not be traced again: {cause}"

@@ -29,14 +29,15 @@ def python(tmp_path):
 def observe():
     """`observe(program)` calls a function as `jaxlint run` would run a script, and gives the report."""
     from jaxlint import Checker
-    from jaxlint.verify.observer import Observer
-    from jaxlint.verify.report import selected
+    from jaxlint.rules.runtime_findings import is_fault
+    from jaxlint.runtime.observer import Observer
+    from jaxlint.verify.report import judged, selected
 
     def observe(program, retrace=True):
-        observer = Observer(retrace)
+        observer = Observer(is_fault, retrace)
         try:
             program()
-            report = observer.conclude()
+            report = judged(observer.conclude())
             assert observer.defect() is None
         finally:
             observer.hooks.remove()

@@ -9,11 +9,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from jaxlint.verify.hlo.collectives import transfers
-from jaxlint.verify.hlo.dataflow import LAYOUT, Dataflow
-from jaxlint.verify.hlo.groups import mesh_axes, parse_groups
-from jaxlint.verify.hlo.shapes import HloError, parse_shape
-from jaxlint.verify.hlo.syntax import parse_module
+from jaxlint.runtime.hlo.collectives import transfers
+from jaxlint.runtime.hlo.dataflow import LAYOUT, Dataflow
+from jaxlint.runtime.hlo.groups import mesh_axes, parse_groups
+from jaxlint.runtime.hlo.shapes import HloError, parse_shape
+from jaxlint.runtime.hlo.syntax import parse_module
 
 SAMPLES = sorted(Path(__file__).with_name("samples").glob("tpu-*.hlo"))
 MESH = (("fsdp", 4), ("tp", 2))

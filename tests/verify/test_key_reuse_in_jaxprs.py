@@ -8,9 +8,10 @@ from jax import lax, random
 from jax.sharding import PartitionSpec as P
 
 from jaxlint import Checker
+from jaxlint.rules.runtime_findings import findings_of
+from jaxlint.runtime.inspection import jaxpr_events
+from jaxlint.runtime.places import NOWHERE
 from jaxlint.verify import Report, verify
-from jaxlint.verify.inspection import jaxpr_findings
-from jaxlint.verify.places import NOWHERE
 from jaxlint.verify.report import selected
 
 case = Cases()
@@ -257,7 +258,7 @@ def a_mask_that_flax_shares_across_steps(key, x):
 @pytest.mark.parametrize("function", case)
 def test_reuse_is_found_where_marked_and_nowhere_else(function, make_key):
     jaxpr = jax.jit(function).trace(make_key(0), jax.ShapeDtypeStruct((3,), jnp.float32)).jaxpr
-    assert_as_marked(function, selected(Report(tuple(jaxpr_findings("f", NOWHERE, jaxpr))), Checker()))
+    assert_as_marked(function, selected(Report(findings_of(jaxpr_events("f", NOWHERE, jaxpr))), Checker()))
 
 
 def test_the_finding_names_both_uses():

@@ -19,7 +19,8 @@ from jax.experimental import checkify
 from jax.sharding import AxisType
 from jax.sharding import PartitionSpec as P
 
-from jaxlint.verify.observer import Observer
+from jaxlint.rules.runtime_findings import is_fault
+from jaxlint.runtime.observer import Observer
 
 case = Cases()
 X = np.ones(4, np.float32)
@@ -296,7 +297,7 @@ def test_a_users_own_dump_is_still_written(observe, tmp_path):
 def test_a_jax_that_goes_around_a_hook_is_never_called_clean(module, name, symptom):
     owner = getattr(jax._src.interpreters, module)
     original = getattr(owner, name)
-    observer = Observer(retrace=False)
+    observer = Observer(is_fault, retrace=False)
     try:
         setattr(owner, name, original)
         assert jax.jit(lambda x: x + 1)(1) == 2
@@ -309,7 +310,7 @@ def test_a_jax_that_goes_around_a_hook_is_never_called_clean(module, name, sympt
 def test_a_jax_with_other_parameters_is_never_called_clean(monkeypatch):
     original = jax._src.interpreters.pxla.lower_sharding_computation
     monkeypatch.setattr(jax._src.interpreters.pxla, original.__name__, lambda *a, **k: original(*a, **k))
-    observer = Observer(retrace=False)
+    observer = Observer(is_fault, retrace=False)
     try:
         assert jax.jit(lambda x: x + 1)(1) == 2
         assert f"could not observe JAX {jax.__version__}" in observer.defect()

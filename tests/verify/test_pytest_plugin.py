@@ -108,7 +108,7 @@ def test_without_the_flag_only_the_fixture_does_anything(write, python):
         import sys
 
         def test_nothing_is_loaded():
-            assert not {"jax", "numpy", "jaxlint.verify", "jaxlint.api"} & set(sys.modules)
+            assert not {"jax", "numpy", "jaxlint.runtime", "jaxlint.verify", "jaxlint.api"} & set(sys.modules)
 
         def test_the_fixture_works(jaxlint):
             import jax, model

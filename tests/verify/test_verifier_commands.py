@@ -267,3 +267,48 @@ def test_confirm_judges_each_static_finding_and_reports_a_fault_once(write, pyth
         ("library.py", 8, "JAX201", "not exercised"),
     ]
     assert (done.returncode, found[0]["message"].endswith(" [confirmed]")) == (1, True)
+
+
+def confirmed(python, tmp_path):
+    python(*RUN, "--confirm", "--format", "json", "--output-file", "report.json", "job.py")
+    found = json.loads((tmp_path / "report.json").read_text())["findings"]
+    return [(finding["code"], finding.get("confirmation")) for finding in found]
+
+
+def test_confirm_accepts_evidence_at_a_merged_finding(write, python, tmp_path):
+    write(
+        "job.py",
+        """
+        import os, jax
+
+        @jax.jit
+        def noise(key):
+            total = jax.random.normal(key)
+            if os.environ.get("MORE_NOISE"):
+                total += jax.random.gumbel(key)
+            return total + jax.random.uniform(key)
+
+        noise(jax.random.key(0))
+        """,
+    )
+    assert confirmed(python, tmp_path) == [("JAX201", "confirmed")]
+
+
+def test_confirm_takes_the_crash_on_a_leaked_tracer_for_the_leak(write, python, tmp_path):
+    write(
+        "job.py",
+        """
+        import jax
+
+        history = []
+
+        @jax.jit
+        def step(x):
+            history.append(x * 2)
+            return x
+
+        step(1.0)
+        history[0] + 1
+        """,
+    )
+    assert confirmed(python, tmp_path) == [("JAX104", "confirmed")]

@@ -11,19 +11,20 @@ import traceback
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from jaxlint.api import Checker, UsageError
+from jaxlint.api import Checker, Finding, UsageError
 from jaxlint.frontends.cli import EXIT_ERROR, EXIT_INTERRUPTED
 from jaxlint.frontends.cli.reporting import tell
 from jaxlint.frontends.cli.verifying import Gate, add_verifier_arguments
+from jaxlint.rules.runtime_findings import findings_of, is_fault
+from jaxlint.runtime.places import is_users
+from jaxlint.runtime.startup import simulate_devices, when_jax_is_imported
 from jaxlint.source.disk import absolute
 from jaxlint.verify.confirmation import Run, confirm
 from jaxlint.verify.launch import require_module, require_script, run_program, show_traceback
-from jaxlint.verify.places import is_users
-from jaxlint.verify.report import Report
-from jaxlint.verify.runtime import simulate_devices, when_jax_is_imported
+from jaxlint.verify.report import Report, judged
 
 if TYPE_CHECKING:
-    from jaxlint.verify.observer import Observer
+    from jaxlint.runtime.observer import Observer
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -77,16 +78,17 @@ def _conclude(
     observers: list[Observer],
     error: BaseException | None,
 ) -> int:
-    report, is_explained, defect = Report(notes=("the program did not import jax",)), False, None
+    report, defect = Report(notes=("the program did not import jax",)), None
+    crash: tuple[Finding, ...] = ()
     for observer in observers:
-        finding = observer.explain(error) if error else None
-        report = observer.conclude()
-        if finding:
-            report, is_explained = replace(report, findings=(*report.findings, finding)), True
+        failure = observer.explain(error) if error else None
+        crash = findings_of([failure] if failure else [])
+        report = judged(observer.conclude())
+        report = replace(report, findings=(*report.findings, *crash))
         defect = observer.defect()
         observer.hooks.remove()
     if arguments.confirm:
-        report = _confirmed(report, gate.checker, target, observers, error, not arguments.no_retrace)
+        report = _confirmed(report, gate.checker, target, observers, error, crash, not arguments.no_retrace)
     # Standard output is the program's, unless a format for machines was asked for there.
     sys.stdout.flush()
     with contextlib.redirect_stdout(
@@ -100,15 +102,15 @@ def _conclude(
     if isinstance(error, KeyboardInterrupt):
         return EXIT_INTERRUPTED
     # A crash whose finding is suppressed is still a failure.
-    return EXIT_ERROR if error and not (is_explained and status) else status
+    return EXIT_ERROR if error and not (crash and status) else status
 
 
 def _observe(arguments: argparse.Namespace) -> Observer:
-    from jaxlint.verify.observer import Observer
+    from jaxlint.runtime.observer import Observer
 
     if arguments.devices:
         simulate_devices(arguments.devices)
-    return Observer(retrace=not arguments.no_retrace, record_lines=arguments.confirm)
+    return Observer(is_fault, retrace=not arguments.no_retrace, record_lines=arguments.confirm)
 
 
 def _show(error: BaseException | None) -> None:
@@ -126,6 +128,7 @@ def _confirmed(
     target: str,
     observers: list[Observer],
     error: BaseException | None,
+    crash: tuple[Finding, ...],
     retraced: bool,
 ) -> Report:
     traced = {(absolute(file), line) for observer in observers for file, line in observer.traced_lines}
@@ -138,4 +141,5 @@ def _confirmed(
     static = [
         found for file in sources if not checker.is_excluded(file) for found in checker.check(file).findings
     ]
-    return replace(report, findings=tuple(confirm(static, Run(report.findings, traced, crashed, retraced))))
+    run = Run(report.findings, traced, crashed, retraced, crash)
+    return replace(report, findings=tuple(confirm(static, run)))

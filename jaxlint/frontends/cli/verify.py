@@ -8,11 +8,11 @@ import sys
 
 from jaxlint.api import UsageError
 from jaxlint.frontends.cli.verifying import Gate, add_verifier_arguments
+from jaxlint.runtime.hlo.shapes import HloError
+from jaxlint.runtime.startup import simulate_devices, when_jax_is_imported
 from jaxlint.verify.arguments import parse_argument, parse_mesh
-from jaxlint.verify.hlo.shapes import HloError
 from jaxlint.verify.launch import attribute, load, one_line
-from jaxlint.verify.report import Report
-from jaxlint.verify.runtime import simulate_devices, when_jax_is_imported
+from jaxlint.verify.report import Report, judged
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -60,7 +60,7 @@ def _verify(arguments: argparse.Namespace) -> Report:
 
     import jax
 
-    from jaxlint.verify.direct import ArgumentError, verify_call
+    from jaxlint.runtime.abstract_call import ArgumentError, observe_call
     from jaxlint.verify.examples import build_mesh, described_call, returned_call
 
     mesh = build_mesh(axes, arguments.explicit) if axes else None
@@ -72,7 +72,7 @@ def _verify(arguments: argparse.Namespace) -> Report:
         else:
             args, kwargs = described_call(described, mesh)
         try:
-            return verify_call(function, args, kwargs, retrace=not arguments.no_retrace)
+            return judged(observe_call(function, args, kwargs, retrace=not arguments.no_retrace))
         except ArgumentError as error:
             raise UsageError(f"{error}; give each with --arg, or all with --args-from") from None
         except jax.errors.JaxRuntimeError as error:

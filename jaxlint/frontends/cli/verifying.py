@@ -9,10 +9,10 @@ from dataclasses import replace
 from jaxlint.api import Checker, UsageError
 from jaxlint.frontends.cli.reporting import add_reporting_arguments, exit_status, options_from, publish, tell
 from jaxlint.report.text import counted
+from jaxlint.runtime.startup import is_first_process, require_jax
 from jaxlint.source.disk import absolute, relative
 from jaxlint.verify.budget import Budget
 from jaxlint.verify.report import Report, as_results, selected
-from jaxlint.verify.runtime import is_first_process, require_jax
 
 _MAX_DEVICES = 4096
 
@@ -31,7 +31,7 @@ def add_verifier_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 class Gate:
-    """It is made before the user's code runs, so that a wrong flag or file does not waste a long run."""
+    """Ends a verification. Make it before the user's code runs, so that a wrong flag fails early."""
 
     def __init__(self, arguments: argparse.Namespace) -> None:
         require_jax()

@@ -9,12 +9,13 @@ from typing import Any
 import jax
 from jax.sharding import NamedSharding, PartitionSpec
 
-from jaxlint.rules.jaxpr import recompilation
-from jaxlint.verify.observer import Observer
-from jaxlint.verify.program import spec_text
+from jaxlint.rules.runtime_findings import findings_of, is_fault
+from jaxlint.runtime.events import Recompiled
+from jaxlint.runtime.observer import Observer
+from jaxlint.runtime.program import spec_text
+from jaxlint.runtime.retrace import past_caches
+from jaxlint.runtime.shardings import describe_array, plain_spec
 from jaxlint.verify.report import Report, fail_on
-from jaxlint.verify.retrace import past_caches
-from jaxlint.verify.shardings import describe_array, plain_spec
 
 __tracebackhide__ = True
 
@@ -27,17 +28,17 @@ class Assertions:
     def report(self) -> Report:
         """The programs that the test has compiled so far."""
         self._require_working_hooks()
-        return Report(programs=self._observer.ledger.programs)
+        return Report(programs=self._observer.logbook.programs)
 
     @contextlib.contextmanager
     def no_recompilation(self) -> Iterator[None]:
         """Fail if the block compiles a function that the test has compiled already, and say why it did."""
-        compilations = self._observer.ledger.compilations
+        compilations = self._observer.logbook.compilations
         before = len(compilations)
         yield
         self._require_working_hooks()
-        repeated = (event for event in compilations[before:] if event.steps)
-        fail_on(recompilation.report(event, event.steps[0][0]) for event in repeated)
+        repeated = (history for history in compilations[before:] if history.steps)
+        fail_on(findings_of(Recompiled(history, is_forbidden=True) for history in repeated))
 
     def assert_communication(self, at_most: int) -> None:
         """Fail if one call of any program so far moves more than `at_most` bytes per device."""
@@ -65,7 +66,7 @@ class Assertions:
 def watching(observer: Observer | None) -> Iterator[Assertions]:
     with contextlib.ExitStack() as stack:
         if observer is None:
-            observer = Observer(retrace=False)
+            observer = Observer(is_fault, retrace=False)
             stack.callback(observer.hooks.remove)
         # Otherwise a program that an earlier test compiled would go unseen, and the order would matter.
         stack.enter_context(past_caches())

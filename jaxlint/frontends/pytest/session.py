@@ -16,11 +16,12 @@ from jaxlint.report import full
 from jaxlint.report.concise import concise_line
 from jaxlint.report.results import Results
 from jaxlint.report.text import counted
-from jaxlint.verify.report import Report, selected
-from jaxlint.verify.runtime import require_jax, simulate_devices, when_jax_is_imported
+from jaxlint.rules.runtime_findings import is_fault
+from jaxlint.runtime.startup import require_jax, simulate_devices, when_jax_is_imported
+from jaxlint.verify.report import judged, selected
 
 if TYPE_CHECKING:
-    from jaxlint.verify.observer import Observer
+    from jaxlint.runtime.observer import Observer
 
 _OUTSIDE_TESTS = "outside any test"
 
@@ -104,18 +105,18 @@ class Session:
             terminalreporter.write_line(line)
 
     def _observe(self) -> None:
-        from jaxlint.verify.observer import Observer
+        from jaxlint.runtime.observer import Observer
 
         if self._devices:
             simulate_devices(self._devices)
-        self._observer = Observer(self._retrace)
+        self._observer = Observer(is_fault, self._retrace)
 
     def _conclude(self, error: BaseException | None) -> Sequence[Finding]:
         if self._observer is None:
             return ()
         failure = self._observer.explain(error) if error else None
-        report: Report = self._observer.conclude()
-        report = replace(report, findings=(*report.findings, *filter(None, [failure])))
+        seen = self._observer.conclude()
+        report = judged(replace(seen, events=(*seen.events, failure)) if failure else seen)
         self._summary["notes"] += report.notes
         return selected(report, self._checker).findings
 

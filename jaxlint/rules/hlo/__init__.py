@@ -1,1 +1,1 @@
-"""Rules on compiled programs. The verifier gathers the facts; these modules judge and word them."""
+"""Rules on compiled programs. They judge the events of `jaxlint.runtime`."""

@@ -23,13 +23,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from jaxlint.rules.base import Rule
+from jaxlint.rules.verdict import RuntimeVerdict
 from jaxlint.sizes import byte_size
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from jaxlint.findings import Finding
-    from jaxlint.verify.program import Collective, Program
+    from jaxlint.runtime.events import CommunicationExceeded, CompilationsExceeded, MemoryExceeded
+    from jaxlint.runtime.program import Collective, Program
 
 RULE = Rule("JAX904", "budget-exceeded", "error", __doc__)
 
@@ -37,27 +36,34 @@ _REMEDY = "undo the change or, if the cost is meant, raise the budget"
 _MAX_NOTES = 5
 
 
-def communication(
-    program: Program, kind: str, allowed: int, used: int, culprits: Sequence[Collective]
-) -> Finding:
-    """`culprits` are the collectives that are new or more frequent, the costliest first."""
+def check(event: CommunicationExceeded | MemoryExceeded | CompilationsExceeded) -> RuntimeVerdict:
+    from jaxlint.runtime import events  # Listing the rules must not load the events.
+
+    if isinstance(event, events.CommunicationExceeded):
+        return _communication(event)
+    verdict = _memory if isinstance(event, events.MemoryExceeded) else _compilations
+    return verdict(event.program, event.allowed, event.used)
+
+
+def _communication(event: CommunicationExceeded) -> RuntimeVerdict:
+    program, allowed, used, culprits = event.program, event.allowed, event.used, event.culprits
     first = culprits[0]
     message = (
-        f"{kind} in `{program.name}` takes {_size(used, allowed)} per device and call, "
+        f"{event.kind} in `{program.name}` takes {_size(used, allowed)} per device and call, "
         f"over its budget of {_size(allowed, used)}; here, {_cost(first)}"
     )
     notes = [(other.place, f"also {_cost(other)}") for other in culprits[1:_MAX_NOTES]]
-    return first.place.finding(RULE, message, _REMEDY, [*notes, (program.place, f"in `{program.name}`")])
+    return RuntimeVerdict(first.place, message, _REMEDY, [*notes, (program.place, f"in `{program.name}`")])
 
 
-def memory(program: Program, allowed: int, used: int) -> Finding:
+def _memory(program: Program, allowed: int, used: int) -> RuntimeVerdict:
     sizes = f"{_size(used, allowed)} per device, over its budget of {_size(allowed, used)}"
-    return program.place.finding(RULE, f"`{program.name}` needs {sizes}", _REMEDY)
+    return RuntimeVerdict(program.place, f"`{program.name}` needs {sizes}", _REMEDY)
 
 
-def compilations(program: Program, allowed: int, used: int) -> Finding:
+def _compilations(program: Program, allowed: int, used: int) -> RuntimeVerdict:
     message = f"`{program.name}` was compiled {used} times, over its budget of {allowed}"
-    return program.place.finding(RULE, ": ".join([message, *program.recompiled_for[:1]]), _REMEDY)
+    return RuntimeVerdict(program.place, ": ".join([message, *program.recompiled_for[:1]]), _REMEDY)
 
 
 def _cost(collective: Collective) -> str:

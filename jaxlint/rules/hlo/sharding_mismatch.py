@@ -19,17 +19,16 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from jaxlint.rules.base import Rule
+from jaxlint.rules.verdict import RuntimeVerdict
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from jaxlint.findings import Finding
-    from jaxlint.verify.program import Array, Program
+    from jaxlint.runtime.events import ShardingsDeclared
 
 RULE = Rule("JAX905", "sharding-mismatch", "error", __doc__)
 
 
-def find(program: Program, declared: Sequence[tuple[Array, str]]) -> Finding | None:
+def check(event: ShardingsDeclared) -> RuntimeVerdict | None:
+    program, declared = event.program, event.declared
     wrong = [(array, sharding) for array, sharding in declared if not array.has_sharding(sharding)]
     if not wrong:
         return None
@@ -38,4 +37,4 @@ def find(program: Program, declared: Sequence[tuple[Array, str]]) -> Finding | N
     if len(wrong) > 1:
         message += f"; {len(wrong) - 1} more differ"
     remedy = "pin it with out_shardings or jax.lax.with_sharding_constraint, or declare the new sharding"
-    return program.place.finding(RULE, message, remedy)
+    return RuntimeVerdict(program.place, message, remedy)

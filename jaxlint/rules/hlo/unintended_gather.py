@@ -29,15 +29,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from jaxlint.rules.base import Rule
+from jaxlint.rules.verdict import RuntimeVerdict
 from jaxlint.sizes import MIB, byte_size
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
-
-    from jaxlint.findings import Finding
-    from jaxlint.verify.gathers import Gather
-    from jaxlint.verify.places import Place
-    from jaxlint.verify.program import Program
+    from jaxlint.runtime.events import ArraysGathered
+    from jaxlint.runtime.gathers import Gather
 
 RULE = Rule("JAX901", "unintended-gather", "warning", __doc__)
 
@@ -50,23 +47,22 @@ _REMEDIES = {
 }
 
 
-def find(program: Program, gathers: Sequence[Gather]) -> Iterator[Finding]:
-    by_line: dict[Place, list[Gather]] = {}
-    for gather in gathers:
-        if gather.collective.bytes_per_device >= MIB and not _is_intended(gather):
-            by_line.setdefault(gather.collective.place, []).append(gather)
-    for place, here in by_line.items():
-        worst = max(here, key=lambda gather: gather.collective.total_bytes)
-        moved = worst.collective
-        purpose = f"`{worst.consumer}`" if worst.consumer else f"returning it from `{program.name}`"
-        size = f"{moved.shape}, {byte_size(moved.bytes_per_device)} per device"
-        message = f"{purpose} needs an {moved.kind} ({size})"
-        if moved.executions != 1:
-            message += f", {moved.executions or 'many'} times per call"
-        if len(here) > 1:
-            message += f", and {len(here) - 1} more"
-        notes = [(worst.producer, "the sharded array is made here"), (program.place, f"in `{program.name}`")]
-        yield place.finding(RULE, message, _REMEDIES.get(worst.consumer, _REMEDY), notes)
+def check(event: ArraysGathered) -> RuntimeVerdict | None:
+    program = event.program
+    unintended = [g for g in event.gathers if g.collective.bytes_per_device >= MIB and not _is_intended(g)]
+    if not unintended:
+        return None
+    worst = max(unintended, key=lambda gather: gather.collective.total_bytes)
+    moved = worst.collective
+    purpose = f"`{worst.consumer}`" if worst.consumer else f"returning it from `{program.name}`"
+    size = f"{moved.shape}, {byte_size(moved.bytes_per_device)} per device"
+    message = f"{purpose} needs an {moved.kind} ({size})"
+    if moved.executions != 1:
+        message += f", {moved.executions or 'many'} times per call"
+    if len(unintended) > 1:
+        message += f", and {len(unintended) - 1} more"
+    notes = [(worst.producer, "the sharded array is made here"), (program.place, f"in `{program.name}`")]
+    return RuntimeVerdict(event.place, message, _REMEDIES.get(worst.consumer, _REMEDY), notes)
 
 
 def _is_intended(gather: Gather) -> bool:

@@ -25,26 +25,22 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from jaxlint.rules.base import Rule
-from jaxlint.sizes import MIB, byte_size
+from jaxlint.rules.verdict import RuntimeVerdict
+from jaxlint.sizes import byte_size
 
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
-    from jaxlint.findings import Finding
-    from jaxlint.verify.places import Place
-    from jaxlint.verify.program import Array, Program
-    from jaxlint.verify.state import Role
+    from jaxlint.runtime.events import StatePlaced
+    from jaxlint.runtime.program import Array, Program
+    from jaxlint.runtime.roles import Role
 
 RULE = Rule("JAX902", "unintended-replication", "warning", __doc__)
 
-LARGE = MIB
 
-
-def find(
-    program: Program, call: Place | None, roles: Sequence[Role], fresh: Sequence[Array]
-) -> Finding | None:
-    """`fresh` holds the outputs that depend on no input's value."""
-    pairs = [*_replicated_state(roles), *_replicated_at_birth(program, fresh)]
+def check(event: StatePlaced) -> RuntimeVerdict | None:
+    program, call = event.program, event.call
+    pairs = [*_replicated_state(event.roles), *_created_replicated(program, event.fresh)]
     if not pairs:
         return None
     array, twin = max(pairs, key=lambda pair: pair[0].bytes)
@@ -53,7 +49,7 @@ def find(
     if len(pairs) > 1:
         message += f"; {len(pairs)} such arrays take {byte_size(sum(a.bytes for a, _ in pairs))} per device"
     remedy = f"shard it like `{twin.name}`, where it is created and in out_shardings"
-    return program.place.finding(RULE, message, remedy, [(call, f"`{program.name}` is called here")])
+    return RuntimeVerdict(program.place, message, remedy, [(call, f"`{program.name}` is called here")])
 
 
 def _replicated_state(roles: Sequence[Role]) -> Iterator[tuple[Array, Array]]:
@@ -69,10 +65,10 @@ def _replicated_state(roles: Sequence[Role]) -> Iterator[tuple[Array, Array]]:
             yield role.array, twin.array
 
 
-def _replicated_at_birth(program: Program, fresh: Sequence[Array]) -> Iterator[tuple[Array, Array]]:
+def _created_replicated(program: Program, fresh: Sequence[Array]) -> Iterator[tuple[Array, Array]]:
     for array in fresh:
         alike = [given for given in program.inputs if given.shape == array.shape]
-        if array.bytes >= LARGE and not array.is_sharded and alike and all(a.is_sharded for a in alike):
+        if not array.is_sharded and alike and all(a.is_sharded for a in alike):
             yield array, alike[0]
 
 

@@ -25,22 +25,19 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from jaxlint.rules.base import Rule
+from jaxlint.rules.verdict import RuntimeVerdict
 from jaxlint.sizes import KIB
 
 if TYPE_CHECKING:
-    from collections.abc import Mapping
-
-    from jaxlint.findings import Finding
-    from jaxlint.verify.places import Place
-    from jaxlint.verify.program import Program
+    from jaxlint.runtime.events import BuffersAssigned
 
 RULE = Rule("JAX903", "unusable-donation", "warning", __doc__)
 
 _LARGE = 64 * KIB
 
 
-def find(program: Program, call: Place | None, aliases: Mapping[int, int]) -> Finding | None:
-    """`aliases` gives, for each input whose buffer is reused, the position of the output that takes it."""
+def check(event: BuffersAssigned) -> RuntimeVerdict | None:
+    program, call, aliases = event.program, event.call, event.aliases
     wasted = [a for i, a in enumerate(program.inputs) if a.donated and a.bytes >= _LARGE and i not in aliases]
     taken = set(aliases.values())
     allocated = [a for i, a in enumerate(program.outputs) if a.bytes >= _LARGE and i not in taken]
@@ -59,4 +56,4 @@ def find(program: Program, call: Place | None, aliases: Mapping[int, int]) -> Fi
         )
     elif better := next((kept[key] for a in allocated if (key := (a.type, a.sharding)) in kept), None):
         remedy = f"donate `{better.name}` instead, which a result can replace"
-    return program.place.finding(RULE, message, remedy, [(call, f"`{program.name}` is called here")])
+    return RuntimeVerdict(program.place, message, remedy, [(call, f"`{program.name}` is called here")])

@@ -1,1 +1,1 @@
-"""Rules on traced programs. The verifier gathers the facts; these modules judge and word them."""
+"""Rules on traced programs. They judge the events of `jaxlint.runtime`."""

@@ -24,23 +24,24 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from jaxlint.rules.base import Rule
+from jaxlint.rules.verdict import RuntimeVerdict
 
 if TYPE_CHECKING:
-    from jaxlint.findings import Finding
-    from jaxlint.verify.jaxprs.contents import LoopCallback
+    from jaxlint.runtime.events import CallbackLooped
 
 RULE = Rule("JAX807", "callback-in-loop", "warning", __doc__)
 
 _MANY = 16
 
 
-def find(name: str, callback: LoopCallback) -> Finding | None:
+def check(event: CallbackLooped) -> RuntimeVerdict | None:
+    callback = event.callback
     if callback.executions is not None and callback.executions < _MANY:
         return None
     times = "on every iteration" if callback.executions is None else f"{callback.executions:,} times"
-    return callback.place.finding(
-        RULE,
-        f"`{callback.function}` stops the device for the host {times} in each call of `{name}`",
+    return RuntimeVerdict(
+        callback.place,
+        f"`{callback.function}` stops the device for the host {times} in each call of `{event.name}`",
         "return the values from the loop and use them afterwards, or call back under jax.lax.cond",
         [(callback.loop, "this loop repeats it")],
     )

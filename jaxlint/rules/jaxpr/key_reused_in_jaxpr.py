@@ -34,15 +34,16 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from jaxlint.rules.base import Rule
+from jaxlint.rules.verdict import RuntimeVerdict
 
 if TYPE_CHECKING:
-    from jaxlint.findings import Finding
-    from jaxlint.verify.jaxprs.keys import Reuse
+    from jaxlint.runtime.events import KeyConsumedTwice
 
 RULE = Rule("JAX802", "key-reused-in-jaxpr", "error", __doc__)
 
 
-def report(reuse: Reuse) -> Finding:
+def check(event: KeyConsumedTwice) -> RuntimeVerdict:
+    reuse = event.reuse
     first, second = reuse.first, reuse.second
     if reuse.repeated:
         message = f"`{second.function}` gets the same key on every iteration, and so repeats its numbers"
@@ -57,4 +58,4 @@ def report(reuse: Reuse) -> Finding:
         (second.innermost, f"the second use reaches `{second.function}` here"),
         (reuse.loop, "this loop repeats it"),
     ]
-    return second.call.finding(RULE, message, remedy, notes)
+    return RuntimeVerdict(second.call, message, remedy, notes)

@@ -24,14 +24,11 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from jaxlint.rules.base import Rule
+from jaxlint.rules.verdict import RuntimeVerdict
 from jaxlint.sizes import MIB, byte_size
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from jaxlint.findings import Finding
-    from jaxlint.verify.jaxprs.contents import Constant
-    from jaxlint.verify.places import Place
+    from jaxlint.runtime.events import ArraysCaptured
 
 RULE = Rule("JAX806", "large-constant", "warning", __doc__)
 
@@ -40,7 +37,8 @@ _LARGE = 8 * MIB
 _LARGE_TOGETHER = 32 * MIB
 
 
-def find(name: str, function: Place, constants: Sequence[Constant]) -> Finding | None:
+def check(event: ArraysCaptured) -> RuntimeVerdict | None:
+    name, function, constants = event.name, event.function, event.constants
     total = sum(constant.bytes for constant in constants)
     by_size = sorted(constants, key=lambda constant: -constant.bytes)
     if not by_size or (by_size[0].bytes < _LARGE and total < _LARGE_TOGETHER):
@@ -50,6 +48,9 @@ def find(name: str, function: Place, constants: Sequence[Constant]) -> Finding |
     if total - largest.bytes >= MIB:
         message += f", and {byte_size(total)} in all"
     notes = [(other.first_use, f"it also captures {other.type}") for other in others[:3]]
-    return (largest.first_use or function).finding(
-        RULE, message, "pass the array as an argument", [*notes, (function, f"`{name}` is compiled with it")]
+    return RuntimeVerdict(
+        largest.first_use or function,
+        message,
+        "pass the array as an argument",
+        [*notes, (function, f"`{name}` is compiled with it")],
     )

@@ -28,17 +28,17 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from jaxlint.rules.base import Rule
+from jaxlint.rules.verdict import RuntimeVerdict
 
 if TYPE_CHECKING:
-    from jaxlint.findings import Finding
-    from jaxlint.verify.places import Place
-    from jaxlint.verify.retrace import Instability
+    from jaxlint.runtime.events import TracesDiffered
 
 RULE = Rule("JAX803", "nondeterministic-trace", "error", __doc__)
 
 
-def report(name: str, function: Place, instability: Instability) -> Finding:
-    difference, draws = instability.difference, instability.draws
+def check(event: TracesDiffered) -> RuntimeVerdict:
+    name, function = event.name, event.function
+    difference, draws = event.instability.difference, event.instability.draws
     cause = "a random number from the host" if draws else "a value that changes on the host"
     effect = "is frozen into" if difference.is_constant else "decides the operations of"
     notes = [
@@ -46,8 +46,8 @@ def report(name: str, function: Place, instability: Instability) -> Finding:
         *((draw, "the host draws a random number here") for draw in draws),
         (function, f"`{name}` is traced once"),
     ]
-    return (draws[0] if draws else difference.place or function).finding(
-        RULE,
+    return RuntimeVerdict(
+        draws[0] if draws else difference.place or function,
         f"{cause} {effect} `{name}`: every call gets the one that was seen while tracing",
         "pass the value in as an argument, or draw it with jax.random from a key that is an argument",
         notes,

@@ -26,12 +26,13 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from jaxlint.rules.base import Rule
+from jaxlint.rules.verdict import RuntimeVerdict
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from jaxlint.findings import Finding
-    from jaxlint.verify.signatures import Change, History
+    from jaxlint.runtime.events import Recompiled
+    from jaxlint.runtime.signatures import Change, ChangeKind, History
 
 RULE = Rule("JAX805", "recompilation", "warning", __doc__)
 
@@ -39,7 +40,7 @@ _REBUILT = 4
 _VARIED = 5
 _COSTLY_OPERATIONS = 100
 _MAX_BUCKETS = 16
-_REMEDIES = {
+_REMEDIES: dict[ChangeKind, str] = {
     "shape": "pad the argument to one shape, or to a few buckets",
     "dtype": "convert the argument to one dtype before the call",
     "weak type": "give the first value an explicit dtype, as in jnp.asarray(0.0, jnp.float32)",
@@ -52,24 +53,27 @@ _REMEDIES = {
 }
 
 
-def find(history: History) -> Finding | None:
+def check(event: Recompiled) -> RuntimeVerdict | None:
+    history = event.history
+    if event.is_forbidden:
+        return _blaming(history, history.steps[0][0])
     changes = [change for step in history.steps for change in step]
     rebuilt = [change for change in changes if change.kind == "closure"]
     avoidable = [step[0] for step in history.steps if all(c.kind in ("weak type", "sharding") for c in step)]
     if len(rebuilt) + 1 >= _REBUILT:
-        return report(history, rebuilt[0])
+        return _blaming(history, rebuilt[0])
     if len(history.steps) + 1 >= _VARIED and not _is_deliberate(history, changes):
         commonest = Counter(change.kind for change in changes).most_common(1)[0][0]
-        return report(history, next(change for change in changes if change.kind == commonest))
+        return _blaming(history, next(change for change in changes if change.kind == commonest))
     if avoidable and history.latest.operations >= _COSTLY_OPERATIONS:
-        return report(history, avoidable[0])
+        return _blaming(history, avoidable[0])
     return None
 
 
-def report(history: History, cause: Change) -> Finding:
+def _blaming(history: History, cause: Change) -> RuntimeVerdict:
     message = f"`{history.name}` was compiled {len(history.steps) + 1} times: {cause.text}"
     notes = [(history.call, "this call compiles it")]
-    return history.function.finding(RULE, message, _REMEDIES[cause.kind], notes)
+    return RuntimeVerdict(history.function, message, _REMEDIES[cause.kind], notes)
 
 
 def _is_deliberate(history: History, changes: Sequence[Change]) -> bool:

@@ -24,10 +24,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from jaxlint.rules.base import Rule
+from jaxlint.rules.verdict import RuntimeVerdict
 
 if TYPE_CHECKING:
-    from jaxlint.findings import Finding
-    from jaxlint.verify.failures import Failure
+    from jaxlint.runtime.events import TraceFailed
 
 RULE = Rule("JAX801", "trace-failure", "error", __doc__)
 
@@ -41,10 +41,10 @@ _REMEDIES = {
 }
 
 
-def report(failure: Failure) -> Finding:
-    return failure.place.finding(
-        RULE,
-        f"tracing fails with {failure.kind}: {failure.summary}",
-        _REMEDIES.get(failure.kind, "check the shapes, dtypes and shardings that reach this line"),
-        [(caller, "called from here") for caller in failure.callers],
+def check(event: TraceFailed) -> RuntimeVerdict:
+    return RuntimeVerdict(
+        event.place,
+        f"tracing fails with {event.kind}: {event.summary}",
+        _REMEDIES.get(event.kind, "check the shapes, dtypes and shardings that reach this line"),
+        [(caller, "called from here") for caller in event.callers],
     )

@@ -25,28 +25,28 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from jaxlint.rules.base import Rule
+from jaxlint.rules.verdict import RuntimeVerdict
 
 if TYPE_CHECKING:
-    from jaxlint.findings import Finding
-    from jaxlint.verify.leaks import Leak
-    from jaxlint.verify.places import Place
+    from jaxlint.runtime.events import LeakedTracerUsed, TracerLeaked
 
 RULE = Rule("JAX804", "tracer-leak", "error", __doc__)
 
 _REMEDY = "return the value from the traced function, and store it outside"
 
 
-def report(name: str, function: Place, leak: Leak) -> Finding:
+def check(event: TracerLeaked | LeakedTracerUsed) -> RuntimeVerdict:
+    from jaxlint.runtime.events import LeakedTracerUsed  # Listing the rules must not load the events.
+
+    if isinstance(event, LeakedTracerUsed):
+        notes = [(event.origin, "the tracer is made here")]
+        return RuntimeVerdict(event.place, "a tracer is used after its trace has ended", _REMEDY, notes)
+    name, function, leak = event.name, event.function, event.leak
     origin = next(iter(leak.origins), None)
     callers = [(caller, "called from here") for caller in leak.origins[1:4]]
-    return (leak.store or origin or function).finding(
-        RULE,
+    return RuntimeVerdict(
+        leak.store or origin or function,
         f"`{leak.holder}` still holds a tracer after `{name}` has been traced",
         _REMEDY,
         [(origin, "the tracer is made here"), *callers, (function, f"`{name}` is traced")],
     )
-
-
-def report_use(use: Place, origin: Place | None = None) -> Finding:
-    notes = [(origin, "the tracer is made here")]
-    return use.finding(RULE, "a tracer is used after its trace has ended", _REMEDY, notes)

@@ -6,24 +6,23 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
 
-from jaxlint.findings import Finding
-from jaxlint.rules.jaxpr import nondeterministic_trace, recompilation
-from jaxlint.verify.hooks import Trace
-from jaxlint.verify.isolation import isolated
-from jaxlint.verify.places import Frame, Place, innermost_users
-from jaxlint.verify.program import Program
-from jaxlint.verify.report import Report, not_retraced
-from jaxlint.verify.retrace import find_instability
-from jaxlint.verify.signatures import History, Signature
+from jaxlint.runtime.events import Event, Recompiled, TracesDiffered
+from jaxlint.runtime.hooks import SeenTrace
+from jaxlint.runtime.isolation import isolated
+from jaxlint.runtime.observations import FailedRetrace, Observations
+from jaxlint.runtime.places import Place, StackFrame, innermost_users
+from jaxlint.runtime.program import Program
+from jaxlint.runtime.retrace import find_instability
+from jaxlint.runtime.signatures import History, Signature
 
-# A train and an evaluation variant, and one more. Each trace that is kept holds its closure alive.
+# Enough for a training variant, an evaluation variant and one more. A kept trace keeps its closure alive.
 _TRACES_PER_FUNCTION = 3
 _MAX_REASONS = 5
 
 
-class Ledger:
+class Logbook:
     def __init__(self, retrace: bool) -> None:
-        self.findings: list[Finding] = []
+        self.events: list[Event] = []
         # Each compilation of a user's function, in order; with one step if it was compiled before.
         self.compilations: list[History] = []
         self._retrace = retrace
@@ -31,7 +30,7 @@ class Ledger:
         self._histories: dict[Hashable, History] = {}
         self._latest: dict[Place, Signature] = {}
         self._trace_counts: Counter[Place] = Counter()
-        self._traces: list[tuple[str, Place, Trace]] = []
+        self._traces: list[tuple[str, Place, SeenTrace]] = []
 
     @property
     def programs(self) -> tuple[Program, ...]:
@@ -40,13 +39,13 @@ class Ledger:
     def wants_trace(self, function: Place) -> bool:
         return self._trace_counts[function] < _TRACES_PER_FUNCTION
 
-    def add_trace(self, name: str, function: Place, repeatable: Trace | None) -> None:
+    def add_trace(self, name: str, function: Place, repeatable: SeenTrace | None) -> None:
         self._trace_counts[function] += 1
         if self._retrace and repeatable:
             self._traces.append((name, function, repeatable))
 
     def add_compilation(
-        self, program: Program, stack: tuple[Frame, ...], signature: Signature | None
+        self, program: Program, stack: tuple[StackFrame, ...], signature: Signature | None
     ) -> None:
         """Variants of a function that communicate alike are one program."""
         name, place = program.name, program.place
@@ -55,11 +54,11 @@ class Ledger:
         reasons = list(earlier.recompiled_for if earlier else ())
         if signature is not None:
             call = innermost_users(stack)
-            event = History(name, place, call, self._latest.get(place, signature))
+            compilation = History(name, place, call, self._latest.get(place, signature))
             if place in self._latest:
-                event.add(signature)
-                reasons.append(event.steps[0][0].text)
-            self.compilations.append(event)
+                compilation.add(signature)
+                reasons.append(compilation.steps[0][0].text)
+            self.compilations.append(compilation)
             self._latest[place] = signature
             self._add_to_history(program, stack, signature)
         largest = max(filter(None, (program, earlier)), key=lambda p: p.memory.total if p.memory else 0)
@@ -69,13 +68,16 @@ class Ledger:
             recompiled_for=tuple(dict.fromkeys(reasons))[:_MAX_REASONS],
         )
 
-    def conclude(self) -> Report:
-        findings = [*self.findings, *filter(None, map(recompilation.find, self._histories.values()))]
-        notes: list[str] = []
-        findings += self._retraced(notes)
-        return Report(tuple(findings), self.programs, tuple(dict.fromkeys(notes)))
+    def conclude(self) -> Observations:
+        events = [
+            *self.events,
+            *(Recompiled(history) for history in self._histories.values() if history.steps),
+        ]
+        failed: list[FailedRetrace] = []
+        events += self._retraced(failed)
+        return Observations(tuple(events), self.programs, tuple(dict.fromkeys(failed)))
 
-    def _add_to_history(self, program: Program, stack: tuple[Frame, ...], signature: Signature) -> None:
+    def _add_to_history(self, program: Program, stack: tuple[StackFrame, ...], signature: Signature) -> None:
         # `grad` makes a forward and a backward program of a jitted function, neither traced from Python.
         half = None if signature.python else (len(program.inputs), len(program.outputs))
         key = (program.place, stack, half)
@@ -84,8 +86,8 @@ class Ledger:
         else:
             self._histories[key] = History(program.name, program.place, innermost_users(stack), signature)
 
-    def _retraced(self, notes: list[str]) -> Iterator[Finding]:
-        """This waits for the end, when a repeated side effect can no longer change the program's results."""
+    def _retraced(self, failed: list[FailedRetrace]) -> Iterator[TracesDiffered]:
+        """Functions are traced again only at the end, when a repeated side effect can change no result."""
         compiled = [(name, place, trace) for name, place, trace in self._traces if place in self._latest]
         if not compiled:
             return
@@ -93,6 +95,6 @@ class Ledger:
             for name, place, trace in compiled:
                 try:
                     if instability := find_instability(trace.jaxpr, trace.repeat, generators):
-                        yield nondeterministic_trace.report(name, place, instability)
+                        yield TracesDiffered(name, place, instability)
                 except Exception as error:
-                    notes.append(not_retraced(name, error))
+                    failed.append(FailedRetrace.of(name, error))

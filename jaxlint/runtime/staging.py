@@ -10,11 +10,11 @@ import jax
 import numpy as np
 from jax.extend.core import Literal
 
-from jaxlint.verify.inspection import input_names
-from jaxlint.verify.signatures import named_arguments
+from jaxlint.runtime.inspection import input_names
+from jaxlint.runtime.signatures import named_arguments
 
 _ARRAYS = (jax.Array, jax.ShapeDtypeStruct, jax.Ref, np.ndarray, np.generic)
-# An integer or a flag may well be static in the real call, and tracing it would invent a fault.
+# The scalars that are traced. An integer or a flag may be static in the real call, so it stays static.
 _SCALARS = (float, complex)
 
 

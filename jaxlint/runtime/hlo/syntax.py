@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 
-from jaxlint.verify.hlo.shapes import HloError, Shape, parse_shape
+from jaxlint.runtime.hlo.shapes import HloError, Shape, parse_shape
 
 _HEADER = re.compile(r"(ENTRY )?%?([\w.\-]+) (?:\(.*)?\{\s*$")
 _DEFINITION = re.compile(r"\s+(ROOT )?%?([\w.\-]+) = ")

@@ -21,9 +21,9 @@ from typing import Any, Protocol
 
 import jax
 
-from jaxlint.verify.dumps import dump_options, take_partitioned, without_persistent_cache
-from jaxlint.verify.jaxprs.walk import Jaxpr
-from jaxlint.verify.retrace import cache_context
+from jaxlint.runtime.dumps import dump_options, take_partitioned, without_persistent_cache
+from jaxlint.runtime.jaxprs.walk import Jaxpr
+from jaxlint.runtime.retrace import cache_context
 
 # Frames of this file are hidden from the tracebacks that JAX filters, and from those that pytest shows.
 __tracebackhide__ = True
@@ -33,7 +33,7 @@ _LOWERING_PARAMETERS = ("closed_jaxpr", "fun_name", "in_shardings", "donated_inv
 
 
 @dataclass(frozen=True, slots=True)
-class Trace:
+class SeenTrace:
     """An outermost trace that has just ended."""
 
     function: Any
@@ -45,7 +45,7 @@ class Trace:
 
 
 @dataclass(frozen=True, slots=True)
-class Compiled:
+class SeenCompilation:
     name: str
     jaxpr: Jaxpr
     # For each input: its sharding as the caller gave it, and as the executable takes it, if it does.
@@ -60,8 +60,8 @@ class Compiled:
 
 class Listener(Protocol):
     def tracing(self) -> contextlib.AbstractContextManager[None]: ...
-    def traced(self, trace: Trace) -> None: ...
-    def compiled(self, compiled: Compiled) -> None: ...
+    def traced(self, trace: SeenTrace) -> None: ...
+    def compiled(self, compiled: SeenCompilation) -> None: ...
 
 
 class _ThreadState(threading.local):
@@ -151,7 +151,7 @@ class Hooks:
                 if result[0] not in self._seen:
                     self._seen.add(result[0])
                     repeat = _repeatable(args[0], lambda: original(*args, **kwargs)[0])
-                    self._listener.traced(Trace(args[0], result[0], args[1].unflatten, repeat))
+                    self._listener.traced(SeenTrace(args[0], result[0], args[1].unflatten, repeat))
                     self._events.add("trace")
             return result
 
@@ -226,10 +226,12 @@ class Hooks:
             self.problems.append(problem)
 
 
-def _compiled(lowering: Mapping[str, Any], computation: Any, executable: Any, dump: str | None) -> Compiled:
+def _compiled(
+    lowering: Mapping[str, Any], computation: Any, executable: Any, dump: str | None
+) -> SeenCompilation:
     constants = len(computation.const_args)
     taken = zip(sorted(executable._kept_var_idx), executable._in_shardings, strict=False)
-    return Compiled(
+    return SeenCompilation(
         name=lowering["fun_name"],
         jaxpr=lowering["closed_jaxpr"],
         given=lowering["in_shardings"],

@@ -5,10 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from jaxlint.verify.gathers import WEIGHT_PREPARATION
-from jaxlint.verify.hlo.dataflow import ELEMENTWISE, LAYOUT, Dataflow
-from jaxlint.verify.hlo.syntax import Instruction
-from jaxlint.verify.program import Array, Program
+from jaxlint.runtime.gathers import WEIGHT_PREPARATION
+from jaxlint.runtime.hlo.dataflow import ELEMENTWISE, LAYOUT, Dataflow
+from jaxlint.runtime.hlo.syntax import Instruction
+from jaxlint.runtime.program import Array, Program
+from jaxlint.sizes import MIB
+
+# Smaller arrays are not worth following through the program.
+LARGE = MIB
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,9 +23,9 @@ class Role:
     updates: frozenset[Array]
 
 
-def roles(program: Program, flow: Dataflow, parameters: Mapping[int, Instruction], least: int) -> list[Role]:
-    """The roles of the inputs of at least `least` bytes whose shape occurs both sharded and whole."""
-    large = {i: program.inputs[i] for i in parameters if program.inputs[i].bytes >= least}
+def roles(program: Program, flow: Dataflow, parameters: Mapping[int, Instruction]) -> list[Role]:
+    """The roles of the large inputs whose shape occurs both sharded and whole."""
+    large = {i: program.inputs[i] for i in parameters if program.inputs[i].bytes >= LARGE}
     sharded, whole = ({a.shape for a in large.values() if a.is_sharded == side} for side in (True, False))
     # Tokens for ordered effects come before the arrays.
     skipped = sum(result.dtype == "token" for result in flow.module.entry.root.shape.elements)
@@ -31,7 +35,7 @@ def roles(program: Program, flow: Dataflow, parameters: Mapping[int, Instruction
         if array.shape in sharded and array.shape in whole:
             reached = flow.results_reached(parameters[index], LAYOUT | ELEMENTWISE)
             updates = (outputs[i] for i in reached if i in outputs and outputs[i].shape == array.shape)
-            # Through arithmetic, a momentum would pass for the weights that it updates.
+            # Sums are not followed: in `weights - momentum`, the momentum would pass for weights too.
             is_weights = flow.is_used_as_weights(parameters[index], WEIGHT_PREPARATION - {"add", "subtract"})
             found.append(Role(array, is_weights, frozenset(updates)))
     return found

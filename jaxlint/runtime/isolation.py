@@ -1,4 +1,4 @@
-"""Lets a function be traced again without a trace of that: no output, no files, no random numbers used up."""
+"""Hides the side effects of tracing a function again: no output, no files, no random numbers used up."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ class Generators:
         self._saved = [(found, _state(found)) for found in objects if type(found) in kinds]
 
     def advanced(self) -> list[Any]:
-        return [generator for generator, state in self._saved if summary(generator) != _summary(state)]
+        return [generator for generator, state in self._saved if fingerprint(generator) != _comparable(state)]
 
     def restore(self) -> None:
         for generator, state in self._saved:
@@ -47,9 +47,9 @@ class Generators:
                 generator.state = state
 
 
-def summary(generator: Any) -> object:
+def fingerprint(generator: Any) -> object:
     """A value that changes whenever a number is drawn."""
-    return _summary(_state(generator))
+    return _comparable(_state(generator))
 
 
 @contextlib.contextmanager
@@ -88,7 +88,7 @@ def _state(generator: Any) -> Any:
     )
 
 
-def _summary(state: Any) -> object:
+def _comparable(state: Any) -> object:
     if isinstance(state, dict):
-        return [_summary(value) for value in state.values()]
+        return [_comparable(value) for value in state.values()]
     return state.tobytes() if isinstance(state, np.ndarray) else state

@@ -12,10 +12,10 @@ from typing import Any
 
 from jax.extend.core import Literal
 
-from jaxlint.verify.jaxprs.walk import (
+from jaxlint.runtime.jaxprs.walk import (
     Equation,
+    EquationSite,
     Jaxpr,
-    Site,
     constants,
     live_equations,
     nested_jaxprs,
@@ -40,26 +40,26 @@ _MAX_REPEATED_LOOPS = 6
 
 @dataclass(frozen=True, slots=True)
 class Context:
-    parent: Site | None = None
+    parent: EquationSite | None = None
     # Each enclosing `cond`, with the branch taken.
-    branches: tuple[tuple[Site, int], ...] = ()
+    branches: tuple[tuple[EquationSite, int], ...] = ()
     # Each enclosing loop, with the iteration.
-    iterations: tuple[tuple[Site, int], ...] = ()
+    iterations: tuple[tuple[EquationSite, int], ...] = ()
     # The transformations that JAX applied to the code, such as "jvp" or "transpose(jvp)".
     transforms: str = ""
 
 
 @dataclass(frozen=True, slots=True)
-class KeyUse:
+class Consumption:
     key: int
     result: int
-    site: Site
+    site: EquationSite
     context: Context
 
 
 class Numbering:
     def __init__(self, jaxpr: Jaxpr) -> None:
-        self.uses: list[KeyUse] = []
+        self.uses: list[Consumption] = []
         # For each number, the numbers from which it is computed. They are all smaller than it.
         self.operands: list[Sequence[int]] = []
         # The predicate and the cases of each selection.
@@ -98,17 +98,19 @@ class Numbering:
             return known[atom] if atom in known else known.setdefault(atom, self._fresh())
 
         for equation in live_equations(jaxpr):
-            results = self._evaluate(Site(equation, context.parent), [*map(read, equation.invars)], context)
+            results = self._evaluate(
+                EquationSite(equation, context.parent), [*map(read, equation.invars)], context
+            )
             known.update(zip(equation.outvars, results, strict=True))
         return [*map(read, opened(jaxpr).outvars)]
 
-    def _evaluate(self, site: Site, operands: list[int], context: Context) -> list[int]:
+    def _evaluate(self, site: EquationSite, operands: list[int], context: Context) -> list[int]:
         equation, name = site.equation, site.primitive
         if name in _IDENTITIES and len(operands) == len(equation.outvars):
             return operands
         if name in CONSUMERS:
             result = self._fresh(operands)
-            self.uses.append(KeyUse(operands[0], result, site, _entered(site, context)))
+            self.uses.append(Consumption(operands[0], result, site, _entered(site, context)))
             return [result]
         if name in ("scan", "while", "cond"):
             control = {"scan": self._scan, "while": self._while, "cond": self._cond}[name]
@@ -139,14 +141,14 @@ class Numbering:
         operation = (name, *parameters.items())
         return [self._number((operation, index), operands) for index in range(len(equation.outvars))]
 
-    def _call(self, site: Site, callee: Jaxpr, operands: list[int], context: Context) -> list[int]:
+    def _call(self, site: EquationSite, callee: Jaxpr, operands: list[int], context: Context) -> list[int]:
         if site.primitive != "shard_map":
             return self._run(callee, operands, context)
         specs = zip(operands, site.equation.params["in_specs"], strict=True)
         shards = [self._number(("shard", str(spec)), [x]) if any(spec.partitions) else x for x, spec in specs]
         return [self._fresh([result]) for result in self._run(callee, shards, context)]
 
-    def _scan(self, site: Site, operands: list[int], context: Context) -> list[int]:
+    def _scan(self, site: EquationSite, operands: list[int], context: Context) -> list[int]:
         parameters = site.equation.params
         fixed, carried = scan_layout(site.equation)
         first = carry = operands[fixed : fixed + carried]
@@ -161,7 +163,7 @@ class Numbering:
         stacked = [self._fresh(results) for _ in site.equation.outvars[carried:]]
         return self._after_loop(first, carry) + stacked
 
-    def _while(self, site: Site, operands: list[int], context: Context) -> list[int]:
+    def _while(self, site: EquationSite, operands: list[int], context: Context) -> list[int]:
         parameters = site.equation.params
         tested, fixed = parameters["cond_nconsts"], parameters["cond_nconsts"] + parameters["body_nconsts"]
         first = carry = operands[fixed:]
@@ -174,7 +176,7 @@ class Numbering:
     def _after_loop(self, first: list[int], last: list[int]) -> list[int]:
         return [old if old == new else self._fresh([old, new]) for old, new in zip(first, last, strict=True)]
 
-    def _cond(self, site: Site, operands: list[int], context: Context) -> list[int]:
+    def _cond(self, site: EquationSite, operands: list[int], context: Context) -> list[int]:
         outcomes = [
             self._run(branch, operands[1:], replace(context, branches=(*context.branches, (site, index))))
             for index, branch in enumerate(site.equation.params["branches"])
@@ -183,13 +185,13 @@ class Numbering:
         return [case[0] if len(set(case)) == 1 else self._fresh([operands[0], *case]) for case in cases]
 
 
-def _entered(site: Site, context: Context) -> Context:
+def _entered(site: EquationSite, context: Context) -> Context:
     return replace(
         context, parent=site, transforms=f"{context.transforms}/{site.equation.source_info.name_stack}"
     )
 
 
-def _in_iteration(loop: Site, iteration: int, context: Context) -> Context:
+def _in_iteration(loop: EquationSite, iteration: int, context: Context) -> Context:
     return replace(context, iterations=(*context.iterations, (loop, iteration)))
 
 

@@ -21,10 +21,10 @@ from typing import Any
 import jax
 import numpy as np
 
-from jaxlint.verify.places import Frame, Place, is_users, syntax_of
+from jaxlint.runtime.places import Place, StackFrame, is_users, syntax_of
 
 _MAX_OBJECTS = 200_000
-# A long list is data, and a leak would be at its end.
+# Only the last items of a long container are searched, since that is where a leak is appended.
 _MAX_ITEMS = 2_000
 _ATOMS = (str, bytes, int, float, complex, type(None), np.ndarray, np.generic, types.FrameType, BaseException)
 # Objects of these modules hold tracers as JAX's own bookkeeping, or as a record of calls.
@@ -178,5 +178,5 @@ def _writes(code: types.CodeType) -> Iterator[tuple[str, int]]:
 def _origins(tracer: Any) -> tuple[Place, ...]:
     """JAX keeps this for its own error messages. Without it, a finding merely has fewer notes."""
     traceback = getattr(getattr(tracer, "_line_info", None), "traceback", None)
-    frames = map(Frame, *traceback.raw_frames()) if traceback else ()
+    frames = map(StackFrame, *traceback.raw_frames()) if traceback else ()
     return tuple(frame.place for frame in frames if frame.is_users)

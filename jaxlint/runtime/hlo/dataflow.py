@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict, deque
 from collections.abc import Collection, Iterator
 
-from jaxlint.verify.hlo.syntax import Instruction, Module
+from jaxlint.runtime.hlo.syntax import Instruction, Module
 
 # An instruction's array, or one element of its tuple.
 _Value = tuple[Instruction, int | None]

@@ -1,4 +1,4 @@
-"""Watches a running program: checks each compilation as it happens, and the whole when it ends."""
+"""Watches a running program: reads each trace and compilation as it happens."""
 
 from __future__ import annotations
 
@@ -7,40 +7,44 @@ import itertools
 import sys
 import threading
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from types import FrameType
 from typing import Any
 
 import jax
 
-from jaxlint.findings import Finding
-from jaxlint.rules.jaxpr import tracer_leak
-from jaxlint.verify.failures import failure_finding, is_about_tracing
-from jaxlint.verify.hooks import Compiled, Hooks, Trace, is_stale
-from jaxlint.verify.inspection import (
+from jaxlint.runtime.events import Event, TracerLeaked
+from jaxlint.runtime.failures import failure_event, is_about_tracing
+from jaxlint.runtime.hooks import Hooks, SeenCompilation, SeenTrace, is_stale
+from jaxlint.runtime.inspection import (
     Compilation,
     input_names,
     inspect_executable,
-    jaxpr_findings,
+    jaxpr_events,
     users_function,
 )
-from jaxlint.verify.jaxprs.fingerprints import structure
-from jaxlint.verify.leaks import Reach
-from jaxlint.verify.ledger import Ledger
-from jaxlint.verify.places import NOWHERE, innermost_users, is_users, user_stack
-from jaxlint.verify.report import Report
-from jaxlint.verify.signatures import PythonInputs, Signature, named_arguments
+from jaxlint.runtime.jaxprs.fingerprints import structure
+from jaxlint.runtime.leaks import Reach
+from jaxlint.runtime.logbook import Logbook
+from jaxlint.runtime.observations import Observations
+from jaxlint.runtime.places import NOWHERE, innermost_users, is_users, user_stack
+from jaxlint.runtime.signatures import PythonInputs, Signature, named_arguments
 
 __tracebackhide__ = True
 
 
 class Observer:
-    """It starts to watch when it is made. Between compilations it costs nothing."""
+    """An observer starts to watch when it is made. Between compilations it costs nothing.
 
-    def __init__(self, retrace: bool, record_lines: bool = False) -> None:
-        self.ledger = Ledger(retrace)
+    `is_fault` says which of a compilation's events to keep. A library's program is listed only if it has
+    such an event, or communicates.
+    """
+
+    def __init__(self, is_fault: Callable[[Event], bool], retrace: bool, record_lines: bool = False) -> None:
+        self.logbook = Logbook(retrace)
         # The user's lines that ran while JAX traced, if `record_lines`.
         self.traced_lines: set[tuple[str, int]] = set()
+        self._is_fault = is_fault
         self._retrace = retrace
         self._record_lines = record_lines
         self._lock = threading.RLock()
@@ -50,17 +54,17 @@ class Observer:
         self._escaped: BaseException | None = None
         self.hooks = Hooks(self)
 
-    def conclude(self) -> Report:
-        """Finish the checks on what has happened since the last call. Nothing is selected or suppressed."""
+    def conclude(self) -> Observations:
+        """What has happened since the last call. This is when functions are traced a second time."""
         with self._lock, self.hooks.paused():
-            ledger, self.ledger, self._escaped = self.ledger, Ledger(self._retrace), None
-            return ledger.conclude()
+            logbook, self.logbook, self._escaped = self.logbook, Logbook(self._retrace), None
+            return logbook.conclude()
 
-    def explain(self, error: BaseException) -> Finding | None:
-        """The finding that an uncaught exception is, if any."""
+    def explain(self, error: BaseException) -> Event | None:
+        """The event for an uncaught exception; None if the exception has nothing to do with tracing."""
         if not is_about_tracing(error, left_a_trace=error is self._escaped):
             return None
-        return failure_finding(error, NOWHERE)
+        return failure_event(error, NOWHERE)
 
     def defect(self) -> str | None:
         """Why the results cannot be trusted, if they cannot. This starts JAX's backend."""
@@ -87,7 +91,7 @@ class Observer:
             if self._record_lines:
                 sys.settrace(previous)
 
-    def traced(self, trace: Trace) -> None:
+    def traced(self, trace: SeenTrace) -> None:
         if not (function := users_function(trace.jaxpr)):
             return
         name, place = function
@@ -98,15 +102,15 @@ class Observer:
             serial = self._serials.setdefault(trace.function, next(self._next_serial))
             with contextlib.suppress(Exception):
                 self._inputs[trace.jaxpr] = PythonInputs.of(serial, trace.function, arguments)
-            if not self.ledger.wants_trace(place):
+            if not self.logbook.wants_trace(place):
                 return
             reach = Reach({name: trace.function, **arguments})
             leaks = list(reach.leaks(found for found in reach.tracers if is_stale(found[0])))
-            self.ledger.findings += [tracer_leak.report(name, place, leak) for leak in leaks]
+            self.logbook.events += [TracerLeaked(name, place, leak) for leak in leaks]
             # A function that holds tracers cannot be traced again later, or would leak again.
-            self.ledger.add_trace(name, place, None if reach.tracers else trace)
+            self.logbook.add_trace(name, place, None if reach.tracers else trace)
 
-    def compiled(self, compiled: Compiled) -> None:
+    def compiled(self, compiled: SeenCompilation) -> None:
         stack, jaxpr = user_stack(), compiled.jaxpr
         call = innermost_users(stack)
         function = users_function(jaxpr)
@@ -115,7 +119,7 @@ class Observer:
             return  # One of JAX's own operations, or a library's function, on one device.
         name, place = function or (compiled.name, call or NOWHERE)
         count = len(compiled.given)
-        program, findings = inspect_executable(
+        program, events = inspect_executable(
             Compilation(
                 name=name,
                 place=place,
@@ -131,15 +135,16 @@ class Observer:
                 partitioned_text=compiled.partitioned_text,
             )
         )
+        faults = list(filter(self._is_fault, events))
         with self._lock:
-            self.ledger.findings += findings
+            self.logbook.events += faults
             if function:
-                self.ledger.findings += jaxpr_findings(name, place, jaxpr)
+                self.logbook.events += filter(self._is_fault, jaxpr_events(name, place, jaxpr))
                 placements = list(map(_placement, compiled.given))
                 signature = Signature(program.inputs, placements, *structure(jaxpr), self._inputs.get(jaxpr))
-                self.ledger.add_compilation(program, stack, signature)
-            elif findings or program.collectives:
-                self.ledger.add_compilation(program, stack, None)
+                self.logbook.add_compilation(program, stack, signature)
+            elif faults or program.collectives:
+                self.logbook.add_compilation(program, stack, None)
 
     def _record_line(self, frame: FrameType, event: str, _: object) -> Any:
         if not is_users(frame.f_code.co_filename):

@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import dis
 import re
-from dataclasses import dataclass
 from types import TracebackType
 
-from jaxlint.findings import Finding
-from jaxlint.rules.jaxpr import trace_failure, tracer_leak
-from jaxlint.verify.places import Frame, Place
+from jaxlint.runtime.events import LeakedTracerUsed, TraceFailed
+from jaxlint.runtime.places import Place, StackFrame
 
 _MAX_CALLERS = 3
 _MAX_SUMMARY = 300
@@ -18,22 +16,15 @@ _LEAK_ORIGIN = re.compile(r"was created on line (.+?):([0-9]+):")
 _UNRELATED = (OSError, ImportError, MemoryError)
 
 
-@dataclass(frozen=True, slots=True)
-class Failure:
-    kind: str
-    summary: str
-    place: Place
-    callers: tuple[Place, ...]
-
-
-def failure_finding(error: BaseException, otherwise: Place) -> Finding:
+def failure_event(error: BaseException, otherwise: Place) -> TraceFailed | LeakedTracerUsed:
+    """The event stands at the last line of the user's that ran or, if there is none, at `otherwise`."""
     places = [frame.place for frame in reversed(_frames(error.__traceback__)) if frame.is_users]
     origin = _LEAK_ORIGIN.search(str(error))
     place, callers = places[0] if places else otherwise, tuple(places[1 : 1 + _MAX_CALLERS])
     if type(error).__name__ == "UnexpectedTracerError":
-        return tracer_leak.report_use(place, Place.of_line(origin[1], int(origin[2])) if origin else None)
+        return LeakedTracerUsed(place, Place.of_line(origin[1], int(origin[2])) if origin else None)
     summary = str(error).strip().partition("\n")[0][:_MAX_SUMMARY]
-    return trace_failure.report(Failure(type(error).__name__, summary, place, callers))
+    return TraceFailed(type(error).__name__, summary, place, callers)
 
 
 def is_about_tracing(error: BaseException, left_a_trace: bool) -> bool:
@@ -41,17 +32,17 @@ def is_about_tracing(error: BaseException, left_a_trace: bool) -> bool:
         return True
     if not left_a_trace or not isinstance(error, Exception) or isinstance(error, _UNRELATED):
         return False
-    if isinstance(error, NameError) and error.name:  # Python's own; JAX raises one for an unbound axis.
+    if isinstance(error, NameError) and error.name:  # JAX's NameError for an unbound axis has no name.
         return False
     # JAX removes its own frames, so the instruction tells whether the user's last frame raised the error.
     last = _frames(error.__traceback__)[-1:]
     return not any(f.is_users and dis.opname[f.code.co_code[f.offset]] == "RAISE_VARARGS" for f in last)
 
 
-def _frames(traceback: TracebackType | None) -> list[Frame]:
+def _frames(traceback: TracebackType | None) -> list[StackFrame]:
     """Outermost first."""
     frames = []
     while traceback is not None:
-        frames.append(Frame(traceback.tb_frame.f_code, traceback.tb_lasti))
+        frames.append(StackFrame(traceback.tb_frame.f_code, traceback.tb_lasti))
         traceback = traceback.tb_next
     return frames

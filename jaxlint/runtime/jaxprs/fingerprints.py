@@ -11,8 +11,8 @@ from typing import Any
 import jax
 import numpy as np
 
-from jaxlint.verify.jaxprs.walk import Jaxpr, Site, constant_uses, sites
-from jaxlint.verify.places import Place
+from jaxlint.runtime.jaxprs.walk import EquationSite, Jaxpr, constant_uses, sites
+from jaxlint.runtime.places import Place
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +45,7 @@ def structure(jaxpr: Jaxpr) -> tuple[bytes, int]:
     return hashlib.blake2b(repr(steps).encode()).digest(), len(steps)
 
 
-def _is_label(value: Any, use: Site | None, jaxpr: Jaxpr) -> bool:
+def _is_label(value: Any, use: EquationSite | None, jaxpr: Jaxpr) -> bool:
     """Libraries number things as they trace: `checkify` gives each check a new error code."""
     if np.shape(value) or not jax.numpy.issubdtype(jax.typeof(value).dtype, np.integer):
         return False
@@ -55,7 +55,7 @@ def _is_label(value: Any, use: Site | None, jaxpr: Jaxpr) -> bool:
     return any(file.endswith("checkify.py") for file in files)
 
 
-def _steps(jaxpr: Jaxpr) -> Iterator[tuple[object, Site | None]]:
+def _steps(jaxpr: Jaxpr) -> Iterator[tuple[object, EquationSite | None]]:
     for site in sites(jaxpr):
         equation = site.equation
         numbers = [(name, value) for name, value in equation.params.items() if _is_numeric(value)]

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
+from jaxlint.runtime.places import Place
 from jaxlint.sizes import byte_size
-from jaxlint.verify.places import Place
 
 # For each dimension of an array, the mesh axes over which it is split.
 Spec = tuple[tuple[str, ...], ...]

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 from jax.extend.core import Literal
 
-from jaxlint.verify.places import Frame, Place, innermost_users, is_jaxs
+from jaxlint.runtime.places import Place, StackFrame, innermost_users, is_jaxs
 
 # JAX's types for these differ between its versions. A jaxpr may be open or closed.
 Jaxpr: TypeAlias = Any
@@ -17,11 +17,11 @@ LOOPS = ("scan", "while")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Site:
+class EquationSite:
     """An equation, with those that enclose it."""
 
     equation: Equation
-    parent: Site | None
+    parent: EquationSite | None
 
     @property
     def primitive(self) -> str:
@@ -37,18 +37,18 @@ class Site:
         caller = next((frame for frame in self.frames() if not is_jaxs(frame.code.co_filename)), None)
         return caller is not None and caller.is_users
 
-    def outwards(self) -> Iterator[Site]:
-        site: Site | None = self
+    def outwards(self) -> Iterator[EquationSite]:
+        site: EquationSite | None = self
         while site is not None:
             yield site
             site = site.parent
 
-    def own_frames(self) -> list[Frame]:
+    def own_frames(self) -> list[StackFrame]:
         """JAX records the frames from an equation out to the function that was traced."""
         traceback = self.equation.source_info.traceback
-        return list(map(Frame, *traceback.raw_frames())) if traceback else []
+        return list(map(StackFrame, *traceback.raw_frames())) if traceback else []
 
-    def frames(self) -> Iterator[Frame]:
+    def frames(self) -> Iterator[StackFrame]:
         """Innermost first."""
         for site in self.outwards():
             yield from site.own_frames()
@@ -66,9 +66,9 @@ def nested_jaxprs(equation: Equation) -> Iterator[Jaxpr]:
                 yield item
 
 
-def sites(jaxpr: Jaxpr, parent: Site | None = None) -> Iterator[Site]:
+def sites(jaxpr: Jaxpr, parent: EquationSite | None = None) -> Iterator[EquationSite]:
     for equation in jaxpr.eqns:
-        yield (site := Site(equation, parent))
+        yield (site := EquationSite(equation, parent))
         for nested in nested_jaxprs(equation):
             yield from sites(nested, site)
 
@@ -78,7 +78,9 @@ def constants(jaxpr: Jaxpr) -> dict[Any, Any]:
     return dict(zip(opened(jaxpr).constvars, getattr(jaxpr, "consts", ()), strict=False))
 
 
-def constant_uses(jaxpr: Jaxpr, parent: Site | None = None) -> Iterator[tuple[Any, Site | None]]:
+def constant_uses(
+    jaxpr: Jaxpr, parent: EquationSite | None = None
+) -> Iterator[tuple[Any, EquationSite | None]]:
     """Each literal and captured array, with the equation that reads it, or None if it is only returned."""
     captured = constants(jaxpr)
 
@@ -90,7 +92,7 @@ def constant_uses(jaxpr: Jaxpr, parent: Site | None = None) -> Iterator[tuple[An
                 yield captured[atom]
 
     for equation in jaxpr.eqns:
-        site = Site(equation, parent)
+        site = EquationSite(equation, parent)
         yield from ((value, site) for value in values(equation.invars))
         for nested in nested_jaxprs(equation):
             yield from constant_uses(nested, site)

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from jaxlint.verify.jaxprs.walk import LOOPS, Jaxpr, constant_uses, sites
-from jaxlint.verify.places import Place
-from jaxlint.verify.shardings import type_text
+from jaxlint.runtime.jaxprs.walk import LOOPS, Jaxpr, constant_uses, sites
+from jaxlint.runtime.places import Place
+from jaxlint.runtime.shardings import type_text
 
 _CALLBACKS = {
     "debug_print": "jax.debug.print",

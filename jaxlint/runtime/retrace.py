@@ -14,10 +14,10 @@ from typing import Any
 
 import jax
 
-from jaxlint.verify.isolation import Generators, summary
-from jaxlint.verify.jaxprs.fingerprints import Difference, first_difference
-from jaxlint.verify.jaxprs.walk import Jaxpr
-from jaxlint.verify.places import Place, is_users
+from jaxlint.runtime.isolation import Generators, fingerprint
+from jaxlint.runtime.jaxprs.fingerprints import Difference, first_difference
+from jaxlint.runtime.jaxprs.walk import Jaxpr
+from jaxlint.runtime.places import Place, is_users
 
 # A coin that the host flips while tracing can fall the same way several times.
 _TRIES_AFTER_A_DRAW = 6
@@ -34,12 +34,12 @@ class Instability:
 
 @functools.cache
 def cache_context() -> Any:
-    """Making this empties JAX's caches, in effect, so whoever counts compilations makes it first."""
+    """A new part of JAX's cache keys. Making it invalidates the caches, so the hooks make it at once."""
     return jax.make_user_context(0)  # type: ignore[no-untyped-call]
 
 
 def past_caches() -> AbstractContextManager[None]:
-    """Inside, JAX traces everything anew, nested functions included, and keeps the user's cache entries."""
+    """A context in which JAX traces everything anew, even nested functions. The user's cache entries stay."""
     context: AbstractContextManager[None] = cache_context()(next(_serials))
     return context
 
@@ -47,7 +47,10 @@ def past_caches() -> AbstractContextManager[None]:
 def find_instability(
     original: Jaxpr, trace: Callable[[], Jaxpr], generators: Generators
 ) -> Instability | None:
-    """Raises what `trace` raises. The original alone proves nothing: state may have been set up since."""
+    """Compares two new traces, since the original may differ merely by state that was set up after it.
+
+    Raises what `trace` raises.
+    """
     generators.restore()
     with past_caches():
         second = trace()
@@ -65,14 +68,14 @@ def find_instability(
 @contextlib.contextmanager
 def _watching(generators: Sequence[Any]) -> Iterator[dict[Place, None]]:
     draws: dict[Place, None] = {}
-    states = list(map(summary, generators))
+    states = list(map(fingerprint, generators))
     running: tuple[str, int] | None = None
 
     def step(frame: FrameType, event: str, _: object) -> Any:
         nonlocal states, running
         if not is_users(frame.f_code.co_filename):
             return None
-        before, states = states, list(map(summary, generators))
+        before, states = states, list(map(fingerprint, generators))
         if running and before != states:
             draws[Place.of_line(*running)] = None
         current: FrameType | None = frame.f_back if event == "return" else frame

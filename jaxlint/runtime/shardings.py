@@ -9,8 +9,8 @@ from typing import Any
 
 from jax.sharding import NamedSharding, PartitionSpec
 
-from jaxlint.verify.hlo.groups import MeshShape
-from jaxlint.verify.program import Array, Spec
+from jaxlint.runtime.hlo.groups import MeshShape
+from jaxlint.runtime.program import Array, Spec
 
 _SHORT_KINDS = {"float": "f", "bfloat": "bf", "int": "i", "uint": "u", "complex": "c"}
 

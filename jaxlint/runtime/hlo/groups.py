@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
-from jaxlint.verify.hlo.shapes import HloError
-from jaxlint.verify.hlo.syntax import Instruction
+from jaxlint.runtime.hlo.shapes import HloError
+from jaxlint.runtime.hlo.syntax import Instruction
 
 # Devices are numbered by their position in the mesh.
 Groups = tuple[tuple[int, ...], ...]

@@ -1,4 +1,4 @@
-"""The verifier's core: one compilation in, its description and its findings out."""
+"""The verifier's core: one compilation in, its description and its events out."""
 
 from __future__ import annotations
 
@@ -9,21 +9,27 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from jaxlint.findings import Finding
-from jaxlint.rules.hlo import unintended_gather, unintended_replication, unusable_donation
-from jaxlint.rules.jaxpr import callback_in_loop, key_reused_in_jaxpr, large_constant
-from jaxlint.verify.gathers import Gather, collective_of, gathers, instruction_place
-from jaxlint.verify.hlo.collectives import transfers
-from jaxlint.verify.hlo.dataflow import Dataflow
-from jaxlint.verify.hlo.groups import MeshShape
-from jaxlint.verify.hlo.syntax import Module, parse_module
-from jaxlint.verify.jaxprs.contents import captured_arrays, is_reference, loop_callbacks
-from jaxlint.verify.jaxprs.keys import reuses
-from jaxlint.verify.jaxprs.walk import Jaxpr, constants, opened, results_without_inputs, sites
-from jaxlint.verify.places import Place, is_users
-from jaxlint.verify.program import Array, Collective, Memory, Program
-from jaxlint.verify.shardings import describe_array, mesh_shape
-from jaxlint.verify.state import roles
+from jaxlint.runtime.events import (
+    ArraysCaptured,
+    ArraysGathered,
+    BuffersAssigned,
+    CallbackLooped,
+    Event,
+    KeyConsumedTwice,
+    StatePlaced,
+)
+from jaxlint.runtime.gathers import Gather, collective_of, gathers, instruction_place
+from jaxlint.runtime.hlo.collectives import transfers
+from jaxlint.runtime.hlo.dataflow import Dataflow
+from jaxlint.runtime.hlo.groups import MeshShape
+from jaxlint.runtime.hlo.syntax import Module, parse_module
+from jaxlint.runtime.jaxprs.contents import captured_arrays, is_reference, loop_callbacks
+from jaxlint.runtime.jaxprs.keys import reuses
+from jaxlint.runtime.jaxprs.walk import Jaxpr, constants, opened, results_without_inputs, sites
+from jaxlint.runtime.places import Place, is_users
+from jaxlint.runtime.program import Array, Collective, Memory, Program
+from jaxlint.runtime.roles import LARGE, roles
+from jaxlint.runtime.shardings import describe_array, mesh_shape
 
 _SOURCE = re.compile(r"(.+?) at (.+):([0-9]+)")
 # How Equinox packs the arguments of `filter_jit`.
@@ -68,16 +74,15 @@ def input_names(jaxpr: Jaxpr) -> list[str]:
     return [_PACKED.sub(r"\1", name) for name in _names(jaxpr, "arg_names", "argument", len(jaxpr.in_avals))]
 
 
-def jaxpr_findings(name: str, place: Place, jaxpr: Jaxpr) -> list[Finding]:
-    found = [
-        *map(key_reused_in_jaxpr.report, reuses(jaxpr)),
-        large_constant.find(name, place, captured_arrays(jaxpr)),
-        *(callback_in_loop.find(name, callback) for callback in loop_callbacks(jaxpr)),
+def jaxpr_events(name: str, place: Place, jaxpr: Jaxpr) -> list[Event]:
+    return [
+        *map(KeyConsumedTwice, reuses(jaxpr)),
+        ArraysCaptured(name, place, captured_arrays(jaxpr)),
+        *(CallbackLooped(name, callback) for callback in loop_callbacks(jaxpr)),
     ]
-    return [finding for finding in found if finding]
 
 
-def inspect_executable(compilation: Compilation) -> tuple[Program, list[Finding]]:
+def inspect_executable(compilation: Compilation) -> tuple[Program, list[Event]]:
     """Raises `HloError` if the compiler's text cannot be read."""
     inputs, outputs = _inputs(compilation), _outputs(compilation)
     device_count = len(compilation.devices)
@@ -101,12 +106,10 @@ def inspect_executable(compilation: Compilation) -> tuple[Program, list[Finding]
         collectives=_collectives(module, mesh, gathered, compilation.place) if module and flow else (),
         memory=_memory(compilation.executable),
     )
-    found = [
-        *unintended_gather.find(program, gathered),
-        _replication(compilation, program, flow),
-        _donation(compilation, program, module) if module else None,
-    ]
-    return program, [finding for finding in found if finding]
+    events: list[Event] = [*_gathers_by_line(program, gathered), _state(compilation, program, flow)]
+    if module and (buffers := _buffers(compilation, program, module)):
+        events.append(buffers)
+    return program, events
 
 
 def _names(jaxpr: Jaxpr, field: str, otherwise: str, count: int) -> list[str]:
@@ -158,7 +161,7 @@ def _memory(executable: Any) -> Memory | None:
 
 
 def _parameter_numbers(compilation: Compilation, inputs: Sequence[Array], module: Module) -> dict[int, int]:
-    """For each input that the executable takes, its position there. Empty unless the sizes bear that out."""
+    """The HLO parameter number of each input that the executable takes; empty if their sizes disagree."""
     shapes = [parameter.shape for _, parameter in sorted(module.entry.parameters.items())]
     if len(shapes) == 1 and shapes[0].is_tuple:  # Very many arguments are packed into one.
         shapes = list(shapes[0].elements)
@@ -174,22 +177,29 @@ def _parameter_numbers(compilation: Compilation, inputs: Sequence[Array], module
     return numbers if fits else {}
 
 
-def _donation(compilation: Compilation, program: Program, module: Module) -> Finding | None:
+def _gathers_by_line(program: Program, gathered: Sequence[Gather]) -> list[ArraysGathered]:
+    by_line: dict[Place, list[Gather]] = {}
+    for gather in gathered:
+        by_line.setdefault(gather.collective.place, []).append(gather)
+    return [ArraysGathered(program, place, here) for place, here in by_line.items()]
+
+
+def _buffers(compilation: Compilation, program: Program, module: Module) -> BuffersAssigned | None:
     numbers = _parameter_numbers(compilation, program.inputs, module)
     if len(numbers) < len(compilation.kept):
         return None
     tokens = sum(result.dtype == "token" for result in module.entry.root.shape.elements)
     results = module.aliases()
     aliases = {index: results[number] - tokens for index, number in numbers.items() if number in results}
-    return unusable_donation.find(program, compilation.call, aliases)
+    return BuffersAssigned(program, compilation.call, aliases)
 
 
-def _replication(compilation: Compilation, program: Program, flow: Dataflow | None) -> Finding | None:
+def _state(compilation: Compilation, program: Program, flow: Dataflow | None) -> StatePlaced:
     parts = []
     if flow and len(flow.module.entry.parameters) >= len(compilation.kept):
         numbers = _parameter_numbers(compilation, program.inputs, flow.module)
         parameters = {index: flow.module.entry.parameters[number] for index, number in numbers.items()}
-        parts = roles(program, flow, parameters, unintended_replication.LARGE)
+        parts = roles(program, flow, parameters)
     independent = results_without_inputs(compilation.jaxpr)
-    fresh = [output for position, output in enumerate(program.outputs) if position in independent]
-    return unintended_replication.find(program, compilation.call, parts, fresh)
+    fresh = [array for i, array in enumerate(program.outputs) if i in independent and array.bytes >= LARGE]
+    return StatePlaced(program, compilation.call, parts, fresh)

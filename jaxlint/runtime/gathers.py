@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from jaxlint.verify.hlo.collectives import Transfer, transfers
-from jaxlint.verify.hlo.dataflow import ARITHMETIC, ELEMENTWISE, LAYOUT, PLUMBING, Dataflow
-from jaxlint.verify.hlo.groups import MeshShape, mesh_axes
-from jaxlint.verify.hlo.syntax import Instruction, Module
-from jaxlint.verify.places import Place, is_users
-from jaxlint.verify.program import Collective
+from jaxlint.runtime.hlo.collectives import Transfer, transfers
+from jaxlint.runtime.hlo.dataflow import ARITHMETIC, ELEMENTWISE, LAYOUT, PLUMBING, Dataflow
+from jaxlint.runtime.hlo.groups import MeshShape, mesh_axes
+from jaxlint.runtime.hlo.syntax import Instruction, Module
+from jaxlint.runtime.places import Place, is_users
+from jaxlint.runtime.program import Collective
 
 # Weights may be cast, scaled, masked or updated on their way to a product.
 WEIGHT_PREPARATION = LAYOUT | ARITHMETIC
@@ -66,7 +66,7 @@ def _follow(transfer: Transfer, flow: Dataflow, mesh: MeshShape, program: Place)
         channel=None if is_written else gather.number("channel_id"),
         consumer=consumer.primitive if consumer else "",
         producer=instruction_place(module, makers),
-        is_explicit=is_written or (consumer is not None and _asks_for_it(consumer)),
+        is_explicit=is_written or (consumer is not None and _is_requested(consumer)),
         is_from_argument=flow.comes_from_argument(gather, WEIGHT_PREPARATION),
         is_used_as_weights=flow.is_used_as_weights(gather, WEIGHT_PREPARATION),
         updates_argument=any(
@@ -94,8 +94,8 @@ def _consumer(gather: Instruction, flow: Dataflow) -> Instruction | None:
     return next((user for user in users if _is_an_operation(user)), None)
 
 
-def _asks_for_it(consumer: Instruction) -> bool:
-    """A constraint also applies to its gradient. It is judged by what it does in the forward pass."""
+def _is_requested(consumer: Instruction) -> bool:
+    """Whether the user asked for the gather. A constraint is judged in the forward pass only."""
     is_mirror = consumer.primitive == "sharding_constraint" and "transpose(" in consumer.op_name
     return is_mirror or consumer.primitive == "reshard"
 

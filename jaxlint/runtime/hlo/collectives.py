@@ -7,10 +7,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from jaxlint.verify.hlo.groups import Groups, device_groups
-from jaxlint.verify.hlo.loops import trip_count
-from jaxlint.verify.hlo.shapes import HloError, Shape
-from jaxlint.verify.hlo.syntax import Computation, Instruction, Module
+from jaxlint.runtime.hlo.groups import Groups, device_groups
+from jaxlint.runtime.hlo.loops import trip_count
+from jaxlint.runtime.hlo.shapes import HloError, Shape
+from jaxlint.runtime.hlo.syntax import Computation, Instruction, Module
 
 _COLLECTIVE = re.compile(
     r"(all-gather|all-reduce|(?:ragged-)?all-to-all|reduce-scatter|collective-(?:permute|broadcast))(-start)?"

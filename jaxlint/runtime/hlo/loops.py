@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from jaxlint.verify.hlo.syntax import Computation, Instruction, Module
+from jaxlint.runtime.hlo.syntax import Computation, Instruction, Module
 
 _KNOWN = re.compile(r'"known_trip_count":\s*\{(?:"n":\s*"?([0-9]{1,18})"?)?\}')
 _SAME_VALUE = ("copy", "bitcast", "convert", "copy-start", "copy-done")

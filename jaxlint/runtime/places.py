@@ -16,8 +16,6 @@ from pathlib import Path
 from types import CodeType, FrameType
 from typing import NamedTuple
 
-from jaxlint.findings import Finding, Related
-from jaxlint.rules.base import Rule
 from jaxlint.source.disk import absolute
 
 _OWN_FOLDER = str(Path(__file__).parents[1]) + os.sep
@@ -52,22 +50,6 @@ class Place:
                     return cls.of_line(file, line)
         return cls.of_line(file, first_line)
 
-    def note(self, message: str) -> Related:
-        return Related(self.path, self.line, self.column, message)
-
-    def finding(
-        self, rule: Rule, message: str, remedy: str, notes: Iterable[tuple[Place | None, str]] = ()
-    ) -> Finding:
-        """A finding here. Notes that have no place, or repeat an earlier line, are left out."""
-        related: dict[tuple[Path, int], Related] = {}
-        for place, text in notes:
-            if place is not None and not self.is_on_line_of(place):
-                related.setdefault((place.path, place.line), place.note(text))
-        span = (self.path, self.line, self.column, self.end_line, self.end_column)
-        return Finding(
-            rule.code, rule.name, rule.severity, message, remedy, *span, None, (*related.values(),)
-        )
-
     def is_on_line_of(self, other: Place) -> bool:
         return (self.path, self.line) == (other.path, other.line)
 
@@ -75,7 +57,7 @@ class Place:
 NOWHERE = Place.of_line("<unknown>", 1)
 
 
-class Frame(NamedTuple):
+class StackFrame(NamedTuple):
     """One instruction of one Python function."""
 
     code: CodeType
@@ -117,18 +99,18 @@ def is_jaxs(file: str) -> bool:
     return jax is not None and file.startswith(jax.__path__[0] + os.sep)
 
 
-def user_stack() -> tuple[Frame, ...]:
+def user_stack() -> tuple[StackFrame, ...]:
     """The user's frames in the running call, innermost first."""
     frames = []
     frame: FrameType | None = sys._getframe()
     while frame is not None:
         if is_users(frame.f_code.co_filename):
-            frames.append(Frame(frame.f_code, frame.f_lasti))
+            frames.append(StackFrame(frame.f_code, frame.f_lasti))
         frame = frame.f_back
     return tuple(frames)
 
 
-def innermost_users(frames: Iterable[Frame]) -> Place | None:
+def innermost_users(frames: Iterable[StackFrame]) -> Place | None:
     return next((frame.place for frame in frames if frame.is_users), None)
 
 

@@ -1,4 +1,4 @@
-"""Verifies one function on abstract arguments, through JAX's public API alone."""
+"""Traces and compiles one function on abstract arguments, through JAX's public API alone."""
 
 from __future__ import annotations
 
@@ -10,29 +10,28 @@ from typing import Any
 
 import jax
 
-from jaxlint.findings import Finding
-from jaxlint.rules.jaxpr import nondeterministic_trace, tracer_leak
-from jaxlint.verify.dumps import dump_options, take_partitioned, without_persistent_cache
-from jaxlint.verify.failures import failure_finding
-from jaxlint.verify.inspection import Compilation, inspect_executable, jaxpr_findings, users_function
-from jaxlint.verify.isolation import isolated
-from jaxlint.verify.jaxprs.walk import Jaxpr, Site
-from jaxlint.verify.leaks import Reach
-from jaxlint.verify.places import NOWHERE, Place, innermost_users, user_stack
-from jaxlint.verify.report import Report, not_retraced
-from jaxlint.verify.retrace import find_instability, past_caches
-from jaxlint.verify.signatures import named_arguments
-from jaxlint.verify.staging import Staged, stage
+from jaxlint.runtime.dumps import dump_options, take_partitioned, without_persistent_cache
+from jaxlint.runtime.events import Event, LeakedTracerUsed, TracerLeaked, TracesDiffered
+from jaxlint.runtime.failures import failure_event
+from jaxlint.runtime.inspection import Compilation, inspect_executable, jaxpr_events, users_function
+from jaxlint.runtime.isolation import isolated
+from jaxlint.runtime.jaxprs.walk import EquationSite, Jaxpr
+from jaxlint.runtime.leaks import Reach
+from jaxlint.runtime.observations import FailedRetrace, Observations
+from jaxlint.runtime.places import NOWHERE, Place, innermost_users, user_stack
+from jaxlint.runtime.retrace import find_instability, past_caches
+from jaxlint.runtime.signatures import named_arguments
+from jaxlint.runtime.staging import Staged, stage
 
 
 class ArgumentError(TypeError):
     """The function cannot be called with the arguments."""
 
 
-def verify_call(
+def observe_call(
     function: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any], retrace: bool
-) -> Report:
-    """All findings, before selection and suppression. Raises `ArgumentError`."""
+) -> Observations:
+    """Raises `ArgumentError`."""
     call = innermost_users(user_stack())
     name, place = _definition(function, call)
     _require_fit(name, function, args, kwargs)
@@ -47,29 +46,31 @@ def verify_call(
             raise ArgumentError(
                 "compiling needs a Mesh of real or simulated devices, not an AbstractMesh"
             ) from None
-        return Report((failure_finding(error, place),))
+        return Observations((failure_event(error, place),))
     jaxpr = staged.traced.jaxpr
     name, place = users_function(jaxpr) or (name, place)
     if len(jaxpr.in_avals) > len(jax.tree.leaves(lowered.args_info)):
         # JAX makes an input of each foreign tracer, and would raise only on executing the program.
         readers = (
-            Site(eqn, None) for eqn in jaxpr.eqns if any(x is jaxpr.jaxpr.invars[0] for x in eqn.invars)
+            EquationSite(eqn, None)
+            for eqn in jaxpr.eqns
+            if any(x is jaxpr.jaxpr.invars[0] for x in eqn.invars)
         )
-        return Report((tracer_leak.report_use(next((site.place for site in readers), None) or place),))
+        return Observations((LeakedTracerUsed(next((site.place for site in readers), None) or place),))
     reach = Reach(roots)
     leaks = list(reach.leaks(found for found in reach.tracers if id(found[0]) not in earlier))
-    findings = [
-        *jaxpr_findings(name, place, jaxpr),
-        *(tracer_leak.report(name, place, leak) for leak in leaks),
+    events = [
+        *jaxpr_events(name, place, jaxpr),
+        *(TracerLeaked(name, place, leak) for leak in leaks),
     ]
-    notes = []
+    failed_retraces = []
     if retrace and not leaks:
         try:
-            findings += _retrace(name, place, jaxpr, lambda: stage(function, args, kwargs).traced.jaxpr)
+            events += _retrace(name, place, jaxpr, lambda: stage(function, args, kwargs).traced.jaxpr)
         except Exception as error:
-            notes.append(not_retraced(name, error))
+            failed_retraces.append(FailedRetrace.of(name, error))
     program, found = inspect_executable(_compile(name, place, call, staged, lowered))
-    return Report((*findings, *found), (program,), tuple(notes))
+    return Observations((*events, *found), (program,), tuple(failed_retraces))
 
 
 def _definition(function: Any, call: Place | None) -> tuple[str, Place]:
@@ -96,10 +97,10 @@ def _require_fit(name: str, function: Any, args: Sequence[Any], kwargs: Mapping[
         ) from None
 
 
-def _retrace(name: str, place: Place, jaxpr: Jaxpr, trace: Callable[[], Jaxpr]) -> list[Finding]:
+def _retrace(name: str, place: Place, jaxpr: Jaxpr, trace: Callable[[], Jaxpr]) -> list[Event]:
     with isolated() as generators:
         instability = find_instability(jaxpr, trace, generators)
-    return [nondeterministic_trace.report(name, place, instability)] if instability else []
+    return [TracesDiffered(name, place, instability)] if instability else []
 
 
 def _compile(name: str, place: Place, call: Place | None, staged: Staged, lowered: Any) -> Compilation:

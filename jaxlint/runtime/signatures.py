@@ -8,21 +8,25 @@ import re
 import reprlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import jax
 
-from jaxlint.verify.places import Place
-from jaxlint.verify.program import Array
+from jaxlint.runtime.places import Place
+from jaxlint.runtime.program import Array
 
 _ADDRESS = re.compile(r" at 0x[0-9a-f]+")
 _SHORT = reprlib.Repr()
 _SHORT.maxother = _SHORT.maxstring = 80
 
+ChangeKind = Literal[
+    "shape", "dtype", "weak type", "sharding", "static value", "structure", "closure", "operations", "context"
+]
+
 
 @dataclass(frozen=True, slots=True)
 class Change:
-    kind: str
+    kind: ChangeKind
     text: str
     old_shape: tuple[int, ...] = ()
     new_shape: tuple[int, ...] = ()
@@ -32,7 +36,7 @@ class Change:
 class PythonInputs:
     """What went into a trace besides arrays."""
 
-    # Differs for each function object.
+    # A number that differs for each function object.
     serial: int
     # The hash and the text of each static value, and the numbers and strings in the closure.
     statics: Mapping[str, tuple[int, str]]
@@ -62,7 +66,7 @@ class Signature:
     python: PythonInputs | None
 
     def changes_from(self, old: Signature) -> list[Change]:
-        """At least one, the most telling first."""
+        """Why JAX compiled again: at least one change, with the likeliest cause first."""
         changes = [*_static_changes(old.python, self.python), *self._array_changes(old)]
         changes = changes or list(_structure_changes(old.python, self.python))
         if changes:

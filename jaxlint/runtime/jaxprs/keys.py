@@ -7,9 +7,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from jaxlint.verify.jaxprs.numbering import CONSUMERS, KeyUse, Numbering
-from jaxlint.verify.jaxprs.walk import Jaxpr, Site, sites
-from jaxlint.verify.places import Frame, Place, is_jaxs, syntax_of
+from jaxlint.runtime.jaxprs.numbering import CONSUMERS, Consumption, Numbering
+from jaxlint.runtime.jaxprs.walk import EquationSite, Jaxpr, sites
+from jaxlint.runtime.places import Place, StackFrame, is_jaxs, syntax_of
 
 # Each use of a key is compared with this many of the earliest.
 _MAX_PARTNERS = 8
@@ -19,8 +19,9 @@ _MAX_PARTNERS = 8
 class Use:
     # "split", or the sampler's name.
     function: str
-    # Where it parts from the other use, and where the user's code is last seen on the way to the sampler.
+    # The call that leads to this use, in the innermost function that leads to both uses.
     call: Place
+    # The user's last line on the way to the sampler.
     innermost: Place
 
 
@@ -28,7 +29,7 @@ class Use:
 class Reuse:
     first: Use
     second: Use
-    # Both are one piece of code that runs repeatedly; `loop` is set if JAX, not Python, repeats it.
+    # Whether both uses are one piece of code that runs repeatedly. `loop` is set if JAX repeats it.
     repeated: bool
     loop: Place | None
 
@@ -37,7 +38,7 @@ def reuses(jaxpr: Jaxpr) -> Iterator[Reuse]:
     if not any(site.primitive in CONSUMERS for site in sites(jaxpr)):
         return
     numbering = Numbering(jaxpr)
-    earlier: defaultdict[int, list[KeyUse]] = defaultdict(list)
+    earlier: defaultdict[int, list[Consumption]] = defaultdict(list)
     reported: set[Place] = set()
     for second in numbering.uses:
         # A hand-written backward pass may draw its forward pass's numbers again.
@@ -54,12 +55,12 @@ def reuses(jaxpr: Jaxpr) -> Iterator[Reuse]:
         earlier[second.key].append(second)
 
 
-def _both_run(first: KeyUse, second: KeyUse) -> bool:
+def _both_run(first: Consumption, second: Consumption) -> bool:
     """Whether one use implies the other. Two separate conditions may exclude each other."""
     return all(a == b for a, b in zip(first.context.branches, second.context.branches, strict=False))
 
 
-def _blame(first: KeyUse, second: KeyUse) -> Reuse | None:
+def _blame(first: Consumption, second: Consumption) -> Reuse | None:
     """None if the choice to share the key was a library's, or is plainly deliberate."""
     stacks = _stack(first.site), _stack(second.site)
     first_place, second_place = first.site.place, second.site.place
@@ -88,13 +89,13 @@ def _blame(first: KeyUse, second: KeyUse) -> Reuse | None:
     )
 
 
-def _stack(site: Site) -> list[Frame]:
+def _stack(site: EquationSite) -> list[StackFrame]:
     """Outermost first, and without JAX's own frames."""
     return [frame for frame in site.frames() if not is_jaxs(frame.code.co_filename)][::-1]
 
 
-def _sampler(site: Site) -> str:
-    """The function of JAX's that other code called."""
+def _sampler(site: EquationSite) -> str:
+    """The name of the `jax.random` function that was called from outside JAX."""
     name = "split" if site.primitive == "random_split" else "bits"
     for frame in site.frames():
         if not is_jaxs(frame.code.co_filename):
@@ -104,7 +105,9 @@ def _sampler(site: Site) -> str:
     return name
 
 
-def _parting_frames(first: Sequence[Frame], second: Sequence[Frame]) -> tuple[Frame, Frame] | None:
+def _parting_frames(
+    first: Sequence[StackFrame], second: Sequence[StackFrame]
+) -> tuple[StackFrame, StackFrame] | None:
     """Each stack's frame in the innermost function that they share; None if they are the same."""
     if first == second:
         return None
@@ -116,35 +119,35 @@ def _parting_frames(first: Sequence[Frame], second: Sequence[Frame]) -> tuple[Fr
     return first[depth], second[depth]
 
 
-def _repeating_loop(first: KeyUse, second: KeyUse) -> Site | None:
+def _repeating_loop(first: Consumption, second: Consumption) -> EquationSite | None:
     pairs = zip(first.context.iterations, second.context.iterations, strict=False)
     return next((loop for (loop, i), (other, j) in pairs if loop is other and i != j), None)
 
 
-def _repeated_call(use: Site, loop: Site | None) -> Frame | None:
+def _repeated_call(use: EquationSite, loop: EquationSite | None) -> StackFrame | None:
     """The call in a loop's body that should have been given a new key."""
     stack = _stack(use)
     if loop is not None:
         depth = len(_stack(loop))
-        # A loop outside `jit` has no frames of its own; then its body tells whose it is.
+        # A loop outside `jit` has no frames of its own, so its body's first frame says who wrote it.
         author = stack[max(depth - 1, 0)]
         return next((frame for frame in stack[depth:] if frame.is_users), author) if author.is_users else None
     for frame in reversed(stack):
         if _is_in_python_loop(frame) and frame.is_users:
             return frame
-    # No loop of the user's repeats it. `jax.tree.map` may, or a library, which may well mean to.
+    # No loop of the user's repeats the call. Blame a `jax.tree.map`, but not a library, which may mean to.
     users = [frame.is_users for frame in stack]
     return stack[-1] if all(users[users.index(True) :]) else None
 
 
-def _is_in_python_loop(frame: Frame) -> bool:
+def _is_in_python_loop(frame: StackFrame) -> bool:
     loops = (ast.For, ast.While, ast.ListComp, ast.DictComp, ast.SetComp, ast.GeneratorExp)
     line = frame.place.line
     nodes = syntax_of(frame.code) if frame.is_users else []
     return any(isinstance(n, loops) and n.lineno <= line <= (n.end_lineno or n.lineno) for n in nodes)
 
 
-def _only_one_is_selected(numbering: Numbering, first: KeyUse, second: KeyUse) -> bool:
+def _only_one_is_selected(numbering: Numbering, first: Consumption, second: Consumption) -> bool:
     """Whether the two results are the alternatives of a `where`, which is also what `cond` is under vmap."""
     origins = [0] * len(numbering.operands)
     origins[first.result], origins[second.result] = 0b01, 0b10
