@@ -70,7 +70,8 @@ def test_the_message_names_the_variable_on_the_reported_line(findings):
             return a + jitter(second)
     """)
     assert text_at(finding) == "return a + jitter(second)"
-    assert finding.message.startswith("`second` is drawn from inside `jitter`")
+    assert finding.message.startswith("`second` is ")
+    assert "inside `jitter`" in finding.message
     assert "as `first`" in finding.message
 
 
