@@ -52,7 +52,7 @@ class MarkedFinding(Finding):
 
 
 @dataclass(frozen=True, slots=True)
-class Run:
+class RunEvidence:
     """What a run of the program showed."""
 
     findings: Sequence[Finding]
@@ -64,7 +64,7 @@ class Run:
     crash_findings: Sequence[Finding] = ()
 
 
-def confirm(static: Iterable[Finding], run: Run) -> list[Finding]:
+def confirm(static: Iterable[Finding], run: RunEvidence) -> list[Finding]:
     """The static findings, marked, and the runtime findings that none of them explains."""
     marked: list[Finding] = []
     explained: set[Finding] = set()

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from jaxlint.findings import Finding
-from jaxlint.verify.confirmation import Run, confirm
+from jaxlint.verify.confirmation import RunEvidence, confirm
 
 PATH = Path("train.py").absolute()
 
@@ -24,5 +24,5 @@ PATH = Path("train.py").absolute()
 )
 def test_the_verdict_of_a_run_that_showed_nothing(code, traced_line, retraced, verdict):
     finding = Finding(code, "rule", "error", "message", "help", PATH, 3, 1, 3, 9)
-    (judged,) = confirm([finding], Run([], {(PATH, traced_line)}, (), retraced))
+    (judged,) = confirm([finding], RunEvidence([], {(PATH, traced_line)}, (), retraced))
     assert judged.confirmation == verdict

@@ -19,7 +19,7 @@ from jaxlint.rules.runtime_findings import findings_of, is_fault
 from jaxlint.runtime.places import is_users
 from jaxlint.runtime.startup import simulate_devices, when_jax_is_imported
 from jaxlint.source.disk import absolute
-from jaxlint.verify.confirmation import Run, confirm
+from jaxlint.verify.confirmation import RunEvidence, confirm
 from jaxlint.verify.launch import require_module, require_script, run_program, show_traceback
 from jaxlint.verify.report import Report, judged
 
@@ -141,5 +141,5 @@ def _confirmed(
     static = [
         found for file in sources if not checker.is_excluded(file) for found in checker.check(file).findings
     ]
-    run = Run(report.findings, traced, crashed, retraced, crash)
+    run = RunEvidence(report.findings, traced, crashed, retraced, crash)
     return replace(report, findings=tuple(confirm(static, run)))
