@@ -14,8 +14,7 @@ from jaxlint.api import Checker
 from jaxlint.frontends.hosted import check_buffer, one_line, script_path
 from jaxlint.rules.base import Rule
 from jaxlint.rules.catalogue import all_rules
-
-_RUNTIME_FAMILIES = ("jaxpr", "hlo")
+from jaxlint.rules.subscriptions import RUNTIME_FAMILIES
 
 
 def message_id(rule: Rule) -> str:
@@ -38,7 +37,7 @@ class JaxlintChecker(BaseRawFileChecker):
     name = "jaxlint"
 
     def __init__(self, linter: PyLinter) -> None:
-        static = (rule for rule in all_rules() if rule.family not in _RUNTIME_FAMILIES)
+        static = (rule for rule in all_rules() if rule.family not in RUNTIME_FAMILIES)
         self.msgs = {message_id(rule): _definition(rule) for rule in static}
         super().__init__(linter)
 

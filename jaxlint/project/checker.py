@@ -14,7 +14,7 @@ from jaxlint.findings import Finding
 from jaxlint.project.causes import one_for_each_cause
 from jaxlint.project.config import CONFIG_NAME, Config, ConfigFinder
 from jaxlint.project.discovery import FileFinder
-from jaxlint.project.selection import Selection, code_prefixes, is_enabled
+from jaxlint.project.selection import Selection, code_prefixes, covers, is_enabled
 from jaxlint.project.suppressions import Suppressor, names_a_rule
 from jaxlint.rules.catalogue import find_rule
 from jaxlint.rules.tool.unreadable_file import RULE as UNREADABLE_FILE
@@ -145,7 +145,7 @@ class Checker:
     def is_selected(self, path: Path, code: str) -> bool:
         """Whether the settings and the options let a rule report in the file at the absolute `path`."""
         config = self._configs.for_folder(path.parent)
-        if code.startswith(config.ignored_in(path)):
+        if any(covers(prefix, code) for prefix in config.ignored_in(path)):
             return False
         rule = find_rule(code)
         return rule is None or is_enabled(rule, (config.selection, self._selection), config.is_test(path))

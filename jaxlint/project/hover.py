@@ -1,10 +1,12 @@
-"""Saying whether the value at a position is traced or static, for an editor's hover."""
+"""Saying whether the value at a position is traced or static, and what its type is, for an editor's hover."""
 
 from __future__ import annotations
 
 import ast
 
+from jaxlint.analysis.avals import ANY_ARRAY, Aval, show_aval
 from jaxlint.analysis.detect.demands import origin_of
+from jaxlint.analysis.detect.shapes.operands import aval_of
 from jaxlint.analysis.machine.frame import Frame
 from jaxlint.analysis.values.base import Const, Data, Value, present
 from jaxlint.analysis.values.sites import Node, quote
@@ -12,6 +14,7 @@ from jaxlint.analysis.values.tracing import ABSTRACT, cause
 from jaxlint.rules.verdict import tracer_name, why_traced
 from jaxlint.source.text import SourceFile
 
+_MOST_TYPES = 3
 _KINDS = {"array": "a JAX array", "key": "a PRNG key", "numpy": "a NumPy array", "ref": "a Ref"}
 
 
@@ -23,12 +26,16 @@ class Observer:
         self._line = line
         self._column = column
         self._best: tuple[int, str] | None = None
+        self._avals: dict[Aval, None] = {}
 
     def __call__(self, frame: Frame, node: Node, value: Value) -> None:
         if frame.source is self._source and self._covers(node):
             found = _describe(f"`{quote(node)}`", present(value), frame)
             if found is not None and (self._best is None or found[0] > self._best[0]):
                 self._best = found[0], f"{found[1]}."
+            aval = aval_of(value)
+            if aval is not None:
+                self._avals[aval] = None
 
     def _covers(self, node: Node) -> bool:
         """Whether the position is on the name itself: for `a.b`, on `b`."""
@@ -43,7 +50,11 @@ class Observer:
         return start <= self._column <= start + len(quote(node))
 
     def description(self) -> str | None:
-        return self._best and self._best[1]
+        types = list(dict.fromkeys(f"`{show_aval(aval)}`" for aval in self._avals if aval != ANY_ARRAY))
+        sentences = [self._best[1]] if self._best else []
+        if types:
+            sentences.append(f"Its type is {' or '.join(types[:_MOST_TYPES])}.")
+        return " ".join(sentences) or None
 
 
 def _describe(name: str, value: Value, frame: Frame) -> tuple[int, str] | None:

@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from jaxlint.rules.base import FAMILIES, Rule
+from jaxlint.rules.base import FAMILIES, HUNDREDS, Rule, half_of
 from jaxlint.rules.catalogue import all_rules
 from jaxlint.source.errors import UsageError, did_you_mean
 
 _PREFIX = "JAX"
+# One of these ends the prefix of a family, which covers only a half of its hundred.
+_HALVES = "<>"
 _EVERYTHING = "ALL"
 # A file that was not checked in full must not pass in silence, so only `ignore` turns these off.
 _ALWAYS_SELECTED = ("JAX001", "JAX003")
@@ -21,14 +23,24 @@ def code_prefix(selector: str) -> str | None:
     word = selector.strip().lower().replace("_", "-")
     if word == _EVERYTHING.lower():
         return ""
-    if word in FAMILIES:
-        return f"{_PREFIX}{FAMILIES.index(word)}"
+    for digit, families in enumerate(HUNDREDS):
+        if word in families:
+            return f"{_PREFIX}{digit}{_HALVES[families.index(word)]}"
     for rule in all_rules():
         if word == rule.name:
             return rule.code
         if len(word) >= len(_PREFIX) and rule.code.startswith(word.upper()):
             return word.upper()
     return None
+
+
+def covers(prefix: str, code: str) -> bool:
+    half = _HALVES.find(prefix[-1]) if prefix else -1
+    return code.startswith(prefix) if half < 0 else code.startswith(prefix[:-1]) and half_of(code) == half
+
+
+def _precision(prefix: str) -> int:
+    return len(prefix.rstrip(_HALVES))
 
 
 def unknown_rule(selector: str, families: bool = True) -> str:
@@ -58,8 +70,8 @@ class Selection:
     def decide(self, rule: Rule, in_test: bool, otherwise: bool) -> bool:
         """The longest prefix that matches decides, and `ignore` wins a tie."""
         wanted = (*(self.select or ()), *self.extend_select)
-        on = max((len(prefix) for prefix in wanted if _turns_on(prefix, rule, in_test)), default=-1)
-        off = max((len(prefix) for prefix in self.ignore if rule.code.startswith(prefix)), default=-1)
+        on = max((_precision(prefix) for prefix in wanted if _turns_on(prefix, rule, in_test)), default=-1)
+        off = max((_precision(prefix) for prefix in self.ignore if covers(prefix, rule.code)), default=-1)
         if max(on, off) >= 0:
             return on > off
         return otherwise and (self.select is None or rule.code in _ALWAYS_SELECTED)
@@ -68,7 +80,7 @@ class Selection:
 def _turns_on(prefix: str, rule: Rule, in_test: bool) -> bool:
     if prefix in ("", rule.code):
         return True
-    if rule.opt_in or not rule.code.startswith(prefix):
+    if rule.opt_in or not covers(prefix, rule.code):
         return False
     return prefix != _PREFIX or not (in_test and rule.family in _FAMILIES_OFF_IN_TESTS)
 

@@ -9,8 +9,8 @@ import tokenize
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from jaxlint.findings import Finding, Related
-from jaxlint.project.selection import code_prefix
+from jaxlint.findings import Finding
+from jaxlint.project.selection import code_prefix, covers
 from jaxlint.rules.tool.unused_suppression import Suppression
 from jaxlint.source.text import SourceFile
 
@@ -21,13 +21,6 @@ _NOQA = re.compile(r"#\s*noqa\b(?:\s*:\s*(?P<rules>[A-Z]+[0-9]*\b(?:[,\s]+[A-Z]+
 _NAMES_A_RULE = re.compile(r"#\s*(?:jaxlint\s*:|noqa\s*:[^#\n]*JAX)", re.I)
 _NEXT_WORD = re.compile(r"\s*([=:(]|[\w-]+)")
 _NOQA_CODE = re.compile(r"JAX[0-9]*", re.I)
-# How the message of a related location starts when it is the faulty line, in another file.
-_FAULT = "the fault"
-
-
-def fault_elsewhere(finding: Finding) -> Related | None:
-    """The faulty line, if it lies in another file than the call at which it is reported."""
-    return next((place for place in finding.related[:1] if place.message.startswith(_FAULT)), None)
 
 
 def names_a_rule(text: str) -> bool:
@@ -96,13 +89,13 @@ class Suppressor:
         places = [
             (finding.path, line) for line in range(finding.line, max(finding.line, finding.end_line) + 1)
         ]
-        if fault := fault_elsewhere(finding):
+        if fault := finding.fault_elsewhere:
             places.append((fault.path, fault.line))
         matching = [
             (path, suppression)
             for path, line in places
             for suppression in self._comments(path).get(line, ())
-            if suppression.prefix is not None and finding.code.startswith(suppression.prefix)
+            if suppression.prefix is not None and covers(suppression.prefix, finding.code)
             if not suppression.is_bare_noqa or (path, line) == places[0]
             # Otherwise an unused `# jaxlint: ignore` would hide the report on itself.
             if finding.code != "JAX002" or suppression.prefix or suppression.is_noqa

@@ -8,7 +8,6 @@ from typing import Any, TextIO
 from urllib.parse import quote
 
 from jaxlint.findings import Finding, Related
-from jaxlint.project.suppressions import fault_elsewhere
 from jaxlint.report.excerpts import Excerpts, fingerprints
 from jaxlint.report.json_format import write_json
 from jaxlint.report.places import file_line, message_with_cell, repository_path
@@ -67,7 +66,7 @@ def _result(finding: Finding, fingerprint: str) -> dict[str, Any]:
 
 def _flow(finding: Finding) -> list[Finding | Related]:
     """From the farthest cause to the fault."""
-    fault = finding.related[:1] if fault_elsewhere(finding) else ()
+    fault = finding.related[:1] if finding.fault_elsewhere else ()
     return [*reversed(finding.related[len(fault) :]), finding, *fault]
 
 

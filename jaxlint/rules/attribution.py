@@ -6,7 +6,7 @@ import ast
 from collections.abc import Callable, Hashable, Iterable
 from typing import NamedTuple
 
-from jaxlint.analysis.machine.events import Event, KeyReused
+from jaxlint.analysis.machine.events import Event, KeyReused, TypeFault
 from jaxlint.analysis.machine.frame import Sighting
 from jaxlint.analysis.values.sites import Site
 from jaxlint.analysis.values.tracing import TRACED_BY_SETTING, Origin, Trace
@@ -46,6 +46,14 @@ def findings_in(
             verdict = check(event)
             if verdict is None:
                 continue
+            if isinstance(event, TypeFault):
+                # Shapes mostly come from a caller.
+                callers = (
+                    (call, "this call leads there")
+                    for call in reversed(dict.fromkeys(calls))
+                    if call.source is source
+                )
+                verdict = verdict._replace(related=(*verdict.related, *callers))
             finding = _finding(rule, verdict, event, place)
             # One call that reuses a key in two ways is one fault.
             slot = (

@@ -6,18 +6,25 @@ from dataclasses import dataclass
 
 from jaxlint.findings import Severity
 
-FAMILIES = (
-    "tool",
-    "purity",
-    "keys",
-    "tracers",
-    "mutation",
-    "compile",
-    "numerics",
-    "sharding",
-    "jaxpr",
-    "hlo",
+# For each hundred, the family of codes 01-49, and that of codes 51-99 if there is one.
+HUNDREDS = (
+    ("tool",),
+    ("purity",),
+    ("keys",),
+    ("tracers", "contracts"),
+    ("mutation",),
+    ("compile",),
+    ("numerics", "shapes"),
+    ("sharding",),
+    ("jaxpr",),
+    ("hlo",),
 )
+FAMILIES = tuple(family for hundred in HUNDREDS for family in hundred)
+
+
+def half_of(code: str) -> int:
+    """0 for the codes 01-49 of a hundred, and 1 for the others."""
+    return int(code[4:] >= "50")
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +43,7 @@ class Rule:
 
     @property
     def family(self) -> str:
-        return FAMILIES[int(self.code[3])]
+        return HUNDREDS[int(self.code[3])][half_of(self.code)]
 
     @property
     def summary(self) -> str:

@@ -9,8 +9,8 @@ import warnings
 import pytest
 
 from jaxlint import Checker
+from jaxlint.analysis import avals
 from jaxlint.analysis.libraries import registry
-from jaxlint.analysis.libraries.jax import tables as jax_tables
 from jaxlint.analysis.machine.call import Call
 
 CHECKED = {"jax", "numpy", "scipy", "flax", "equinox", "haiku", "optax", "chex", "jaxtyping"}
@@ -22,9 +22,6 @@ TABLES = {
     "BASES": registry.BASES,
     "HINTS": registry.HINTS,
     "ALIASES": [*registry.ALIASES, *registry.ALIASES.values()],
-    "SIZES": jax_tables.SIZES,
-    "DATA_DEPENDENT": jax_tables.DATA_DEPENDENT,
-    "REJECT_SEQUENCES": jax_tables.REJECT_SEQUENCES,
 }
 # Code that is written for other releases still uses these.
 OTHER_RELEASES = {
@@ -88,7 +85,7 @@ def parameters_read(monkeypatch, folder):
 
     monkeypatch.setattr(Call, "get", noting)
     checker = Checker()
-    for name in {*registry.MODELS, *jax_tables.SIZES}:
+    for name in {*registry.MODELS, *(name for name, row in avals.all_rows().items() if row.static and installed(name))}:
         if parameters_of(name) and not name.endswith("__"):
             calls = "".join(f"    {name}({arguments})\n" for arguments in ["", "x", "x, x", "g", "g, x, x"])
             text = f"import jax, {name.partition('.')[0]}\ndef g(*a): return a\n@jax.jit\ndef f(x):\n{calls}"

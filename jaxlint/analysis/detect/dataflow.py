@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
 from jaxlint.analysis.detect.liveness import reads_after
 from jaxlint.analysis.values.sites import Site, last_name, root_name
 from jaxlint.analysis.values.syntax import SCOPES, names_in, once_for_each_node, path_to, targets_of
 
+_Test = Callable[[ast.AST], bool]
+_MOST_COPIES = 2
 _FIRST, _SECOND = 1, 2
 _BOTH = _FIRST | _SECOND
 
@@ -112,17 +114,48 @@ def assigned_from(call: ast.AST, scope: ast.AST) -> set[str]:
 
 def is_added(call: Site) -> bool:
     """Whether a result, perhaps scaled, is added to something, as noise is."""
-    return _is_added(path_to(call.node, call.source.tree), copies=2)
+    return _flows(path_to(call.node, call.source.tree), _adds, _scales, _MOST_COPIES)
 
 
-def _is_added(lineage: list[ast.AST], copies: int) -> bool:
+def _adds(node: ast.AST) -> bool:
+    return isinstance(node, ast.BinOp | ast.AugAssign) and isinstance(node.op, ast.Add | ast.Sub)
+
+
+def _scales(node: ast.AST) -> bool:
+    return isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult | ast.Div)
+
+
+def is_reduced_to_scalar(operation: Site) -> bool:
+    """Whether a result goes, item by item, into a sum or a mean over all axes, as a loss's terms do."""
+    return _flows(path_to(operation.node, operation.source.tree), _reduces_all, _acts_on_items, _MOST_COPIES)
+
+
+def _reduces_all(node: ast.AST) -> bool:
+    if not isinstance(node, ast.Call) or last_name(node) not in ("mean", "sum", "norm"):
+        return False
+    return (
+        len(node.args) < 2
+        and not node.keywords
+        and not any(isinstance(part, ast.Constant | ast.UnaryOp) and not names_in(part) for part in node.args)
+    )
+
+
+def _acts_on_items(node: ast.AST) -> bool:
+    if isinstance(node, ast.Call):
+        return last_name(node) in ("square", "abs", "absolute", "power", "log", "astype")
+    return isinstance(node, ast.UnaryOp | ast.Attribute) or (
+        isinstance(node, ast.BinOp) and not isinstance(node.op, ast.MatMult)
+    )
+
+
+def _flows(lineage: list[ast.AST], is_goal: _Test, passes_on: _Test, copies: int) -> bool:
     for depth in range(len(lineage) - 2, 0, -1):
         node = lineage[depth]
-        if isinstance(node, ast.BinOp | ast.AugAssign) and isinstance(node.op, ast.Add | ast.Sub):
+        if is_goal(node):
             return True
         if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name) and copies:
             reads = reads_after(node.targets[0].id, lineage[: depth + 1])
-            return any(_is_added(read, copies - 1) for read in reads or ())
-        if not (isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult | ast.Div)):
+            return any(_flows(read, is_goal, passes_on, copies - 1) for read in reads or ())
+        if not passes_on(node):
             break
     return False

@@ -8,7 +8,13 @@ from jaxlint.analysis.detect import timing
 from jaxlint.analysis.detect.startup import starts_devices
 from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.machine.containers import children
-from jaxlint.analysis.machine.events import ClockValueTraced, ConcreteValueNeeded, Demand, DonatedValueUsed
+from jaxlint.analysis.machine.events import (
+    ClockValueTraced,
+    ConcreteValueNeeded,
+    Demand,
+    DonatedValueUsed,
+    TypeFault,
+)
 from jaxlint.analysis.machine.frame import Frame
 from jaxlint.analysis.machine.heap import Heap
 from jaxlint.analysis.values import facts
@@ -60,6 +66,13 @@ def check_operand(value: Data, frame: Frame, node: Node) -> None:
     fact = value.fact
     if type(fact) is facts.Donated:
         frame.emit(DonatedValueUsed(frame.site(node), fact.name, fact.site))
+    elif fact == facts.PLACEHOLDER:
+        problem = f"`{quote(node)}` fails when JAX rebuilds this pytree with placeholders for its leaves"
+        remedy = (
+            "have `tree_unflatten` set the attributes itself, on `object.__new__(cls)`, "
+            "without converting them"
+        )
+        frame.emit(TypeFault(frame.site(node), "pytree class", problem, remedy))
     elif type(fact) is facts.Clock and fact.traced:
         trace = frame.run.trace
         if trace is not None and trace.staging is not None:

@@ -10,7 +10,12 @@ from jaxlint.analysis.detect.recompilation import is_fresh, repeats_one_job
 from jaxlint.analysis.detect.transforming import Tracing
 from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.machine.containers import children
-from jaxlint.analysis.machine.events import NonArrayArgument, StaticArgumentVaries, UnhashableStatic
+from jaxlint.analysis.machine.events import (
+    NonArrayArgument,
+    StaticArgumentVaries,
+    TypeFault,
+    UnhashableStatic,
+)
 from jaxlint.analysis.machine.instances import class_member
 from jaxlint.analysis.machine.trees import leaves
 from jaxlint.analysis.values import facts
@@ -48,6 +53,20 @@ def check_static(value: Value, transform: Site, call: Call) -> None:
         call.emit(UnhashableStatic(call.site, call.describe(value), kind, transform))
     else:
         check_varying(value, transform, call)
+
+
+def check_hashable_function(function: Value | None, call: Call) -> None:
+    """`jax.jit` keeps its cache under the function, so a callable object must have a hash."""
+    if (
+        isinstance(function, Instance)
+        and function.exact
+        and not function.cls.style.frozen
+        and call.name == "jax.jit"
+    ):
+        if kind := _unhashable_instance(function, call, 1):
+            problem = f"jax.jit has to hash {call.describe(function)}, but it is {kind}"
+            remedy = "compile a function that takes it as an argument: `jax.jit(lambda model, x: model(x))`"
+            call.emit(TypeFault(call.site, "operands", problem, remedy))
 
 
 def check_varying(value: Value, transform: Site, call: Call) -> None:

@@ -23,14 +23,15 @@ from jaxlint.analysis.values.syntax import carries_state, names_in
 _FARTHEST_LOOP = 4
 
 
-def without_effects(call: Call, function: Value) -> None:
+def without_effects(call: Call, function: Value) -> Value:
     """Evaluate a call that is traced but never run."""
     frame = call.frame
     mark, notes = frame.heap.mark(), len(frame.notes)
     with separate_ledger(frame):
-        call.to(function)
+        result = call.to(function)
     frame.take_notes(notes)
     frame.heap.undo(mark)
+    return result
 
 
 def is_fresh(function: Value, call: Call) -> bool:

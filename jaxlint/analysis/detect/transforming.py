@@ -108,7 +108,7 @@ class Tracing:
                 self.concrete.add(cell)
             if array.cell is not None:
                 self.renamed[cell] = array.cell
-            return Data(array.kind, array.origin, cell, array.fact)
+            return array.replace(cell=cell)
 
         traced = map_leaves(value, enter, self._frame, origin, filtered)
         if isinstance(traced, Instance) and traced.cls.style.is_tree and not traced.cls.style.has_fields:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 
+from jaxlint.analysis.detect.shapes.annotations import declared_aval
 from jaxlint.analysis.interpreter.names import global_value
 from jaxlint.analysis.libraries.registry import BASES, HINTS, member_of
 from jaxlint.analysis.machine.frame import Frame
@@ -45,18 +46,24 @@ def _read(node: ast.expr, module: Module, frame: Frame) -> Value | None:
             return _union(parts, module, frame)
         if value.name == "jaxtyping.Key":
             return _KEY
-        if (
-            value.name == "jaxtyping.Bool"
-            and parts
-            and getattr(_read(parts[0], module, frame), "kind", "") == "array"
-        ):
-            return Data("array", fact=facts.MASK)
-        if parts and (value.name == "typing.Annotated" or value.name.startswith("jaxtyping.")):
-            return None if value.name == "jaxtyping.PyTree" else _read(parts[0], module, frame)
+        if parts and value.name == "typing.Annotated":
+            return _read(parts[0], module, frame)
+        if parts and value.name.startswith("jaxtyping.") and value.name != "jaxtyping.PyTree":
+            return _with_axes(_read(parts[0], module, frame), value.name.rpartition(".")[2], parts[-1])
     style = BASES.get(value.name)
     if style is not None and style.base_fields:
         return library_class(value.name.rpartition(".")[2], style, module, node)
     return HINTS.get(value.name)
+
+
+def _with_axes(array: Value | None, dtype: str, axes: ast.expr) -> Value | None:
+    """jaxtyping's `Float[Array, "batch 3"]`."""
+    if not isinstance(array, Data) or array.kind != "array":
+        return array
+    text = axes.value if isinstance(axes, ast.Constant) and isinstance(axes.value, str) else "..."
+    # An alias that has axes of its own gets more in front.
+    aval = declared_aval(dtype, text) if array.aval is None else None
+    return Data("array", fact=facts.MASK if dtype == "Bool" else None, aval=aval)
 
 
 def _is_interface(cls: Class) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 
 from jaxlint.analysis.detect.mutation import check_item_write
+from jaxlint.analysis.detect.shapes.unpacking import check_unpacking, name_sizes
 from jaxlint.analysis.interpreter.attributes import attribute, set_attribute
 from jaxlint.analysis.interpreter.dispatch import EXPRESSIONS, evaluate, statement
 from jaxlint.analysis.interpreter.names import load, store
@@ -26,6 +27,8 @@ def _assign(node: ast.Assign, frame: Frame) -> bool:
     value = EXPRESSIONS[type(node.value)](node.value, frame)
     if len(node.targets) > 1:
         value = named(value)
+    elif type(node.value) is ast.Attribute:
+        value = name_sizes(node, value, frame)
     for target in node.targets:
         assign(target, value, frame, node)
     return True
@@ -54,6 +57,8 @@ def assign(target: ast.expr, value: Value, frame: Frame, node: Node) -> None:
     elif isinstance(target, ast.Subscript):
         set_item(evaluate(target.value, frame), evaluate(target.slice, frame), target, value, frame, node)
     elif isinstance(target, ast.Tuple | ast.List):
+        if ast.Starred not in map(type, target.elts):
+            check_unpacking(value, target, node, frame)
         for element, item in zip(target.elts, _unpacked(target.elts, value, frame), strict=True):
             assign(element.value if isinstance(element, ast.Starred) else element, item, frame, node)
 

@@ -5,13 +5,15 @@ from __future__ import annotations
 import ast
 from functools import partial
 
+from jaxlint.analysis.avals import method_row
+from jaxlint.analysis.detect.shapes.operations import type_call
 from jaxlint.analysis.detect.unresolved import unresolved
 from jaxlint.analysis.interpreter.attributes import attribute
 from jaxlint.analysis.interpreter.construction import construct
 from jaxlint.analysis.interpreter.dispatch import EXPRESSIONS, evaluate, expression
 from jaxlint.analysis.libraries.jax.arrays import array_method
 from jaxlint.analysis.libraries.jax.transforms import is_configured_transform, jit
-from jaxlint.analysis.libraries.registry import member_of, methods_of, model_for
+from jaxlint.analysis.libraries.registry import member_of, methods_of, model_for, row_for
 from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.machine.containers import entries_of
 from jaxlint.analysis.machine.frame import Frame
@@ -50,7 +52,12 @@ def _call(node: ast.Call, frame: Frame) -> Value:
     if isinstance(receiver, Data):
         result = array_method(receiver, function.attr, call)
         if result is not None:
-            return result
+            row = method_row(function.attr) if receiver.aval is not None or receiver.kind == "array" else None
+            return (
+                type_call(row, (receiver, *call.args), result, call)
+                if row and receiver.kind != "host"
+                else result
+            )
     return call_value(attribute(receiver, function.attr, frame, function), call)
 
 
@@ -96,7 +103,10 @@ def call_value(callee: Value, call: Call) -> Value:
     if type(callee) is External:
         model = model_for(callee.name)
         call.name = callee.name
-        return unresolved(call) if model is None else model(call)
+        if model is None:
+            return unresolved(call)
+        row = row_for(callee.name)
+        return model(call) if row is None else type_call(row, call.args, model(call), call)
     if type(callee) is Function:
         definition, module = callee.definition, call.frame.module
         # Running a test shows how the code under test takes its arguments, so that code is not followed.

@@ -63,9 +63,9 @@ def initialise(instance: Instance, call: Call) -> None:
 
 
 def _as_setting(value: Value) -> Value:
-    """An argument to an imported class, without the sizes and labels in which most of its uses differ."""
+    """An argument to an imported class, without the rates and labels in which most of its uses differ."""
     if isinstance(value, Const):
-        return value if value.value is None or isinstance(value.value, bool) else generalised(value)
+        return value if value.value is None or isinstance(value.value, int) else generalised(value)
     if isinstance(value, Tuple) and all(
         isinstance(item, Const | Data) and not _is_array(item) for item in value.items
     ):

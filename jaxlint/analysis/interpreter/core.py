@@ -17,6 +17,7 @@ from jaxlint.analysis.interpreter.failures import stopped_by
 from jaxlint.analysis.interpreter.functions import bind_parameters, run_body
 from jaxlint.analysis.interpreter.star_imports import star_imported
 from jaxlint.analysis.interpreter.summaries import Summaries
+from jaxlint.analysis.interpreter.widening import without_sizes
 from jaxlint.analysis.libraries.registry import modelled_modules, resolve
 from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.machine.frame import BudgetError, Frame, Note, Run, Sighting
@@ -27,7 +28,7 @@ from jaxlint.analysis.values.copying import settle
 from jaxlint.analysis.values.modules import Import, Module
 from jaxlint.analysis.values.options import AnalysisOptions
 from jaxlint.analysis.values.sites import Node
-from jaxlint.analysis.values.syntax import statements_in
+from jaxlint.analysis.values.syntax import rebound_at_top_level, statements_in
 from jaxlint.source.imports import ImportResolver, Lookup
 from jaxlint.source.testfiles import is_test_file
 from jaxlint.source.text import SourceFile, UnreadableSourceError
@@ -118,6 +119,10 @@ class Interpreter:
             held = variables[name]
             if isinstance(held, External) or (isinstance(held, Const) and not isinstance(held.value, bool)):
                 variables[name] = named(UNKNOWN)
+        # A function that reads one of these may be called while it has any of its values.
+        for name in (module.volatile | rebound_at_top_level(body)).intersection(variables):
+            variables[name] = without_sizes(variables[name], run.heap)
+            module.constants.pop(name, None)
         module.cells = settle([module.scope, *frame.created])
         return Execution(list(frame.sightings.values()), list(frame.notes.values()), frame.created)
 

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import ast
 
+from jaxlint.analysis.avals import ANY_ARRAY
+from jaxlint.analysis.detect.shapes.annotations import annotated, mark_trusted
 from jaxlint.analysis.interpreter.dispatch import evaluate, execute
 from jaxlint.analysis.interpreter.statements import leave
 from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.machine.containers import new_dict
 from jaxlint.analysis.machine.frame import Frame
 from jaxlint.analysis.machine.iteration import iterator_over
-from jaxlint.analysis.machine.joins import join_all, merge
+from jaxlint.analysis.machine.joins import generalised, join_all, merge
 from jaxlint.analysis.values import facts
 from jaxlint.analysis.values.base import (
     NONE,
-    NUMBER,
     TEXT,
     UNKNOWN,
     Const,
@@ -36,21 +37,20 @@ def coarse(value: Value) -> Value:
     if type(value) is Const:
         held = value.value
         if type(held) is float:
-            return NUMBER
+            return generalised(value)
         return TEXT if type(held) is str and len(held) > _LONGEST_WORD else value
-    if type(value) is Data:
-        if value.kind == "host":
-            return Data("host", value.origin, None, value.fact)
-        if type(value.fact) is facts.Shape:
-            return Data(value.kind, value.origin, value.cell)
-    return value
+    return value.replace(cell=None) if type(value) is Data and value.kind == "host" else value
 
 
 def _for_other_module(value: Data) -> Data:
     """An argument without what is merely assumed of it. It keeps its identity only if it may be a key."""
-    if value.origin is None and (value.kind in ("unknown", "maybe") or value.fact == facts.DECLARED):
+    if (
+        value.origin is None
+        and value.aval is None
+        and (value.kind in ("unknown", "maybe") or value.fact == facts.DECLARED)
+    ):
         return Data("unknown", None, value.cell)
-    return Data(value.kind, value.origin, None, value.fact) if value.kind in ("host", "numpy") else value
+    return value.replace(cell=None) if value.kind in ("host", "numpy") else value
 
 
 def bind_parameters(function: Function, call: Call) -> Scope:
@@ -76,8 +76,6 @@ def bind_parameters(function: Function, call: Call) -> Scope:
         for name, value in slots.items():
             if type(value) is Data and value.kind != "key":
                 slots[name] = _for_other_module(value)
-            elif type(value) is Const and type(value.value) is int:
-                slots[name] = NUMBER
     arguments = definition.node.args
     if arguments.kwarg is not None:
         extra = {name: coarse(value) for name, value in keywords.items() if name not in slots}
@@ -94,8 +92,10 @@ def run_body(function: Function, frame: Frame) -> Value | None:
     for parameters in (definition.positional, definition.keyword_only):
         for parameter in parameters:
             value = variables[parameter.arg]
-            if parameter.annotation is not None and type(value) is Data and value.kind in VAGUE:
-                value = refined(value, run.interpreter.hint(parameter.annotation, frame.module, frame))
+            if parameter.annotation is not None and type(value) is Data and value.kind != "host":
+                hint = run.interpreter.hint(parameter.annotation, frame.module, frame)
+                value = refined(value, hint) if value.kind in VAGUE else value
+                value = annotated(value, hint, f"`{parameter.arg}`", parameter.annotation, parameter, frame)
             variables[parameter.arg] = value = named(value)
             if run.observed is not None:
                 run.observed(frame, parameter, value)
@@ -106,6 +106,12 @@ def run_body(function: Function, frame: Frame) -> Value | None:
     frame.stops_at_yield = function.at_yield
     if execute(node.body, frame):
         leave(NONE, frame, node)
+    if node.returns is not None and frame.yielded is None:
+        for value, _, exit_node in frame.exits:
+            if type(value) is Data and value.aval is not None and value.aval != ANY_ARRAY:
+                hint = run.interpreter.hint(node.returns, frame.module, frame)
+                annotated(value, hint, "the result", node.returns, exit_node, frame)
+    mark_trusted(frame)
     return _join_exits(frame, isinstance(node, ast.AsyncFunctionDef))
 
 

@@ -38,6 +38,7 @@ _RAISING = (
     events.SequenceAsArray,
     events.WhileLoopDifferentiated,
     events.UnknownMeshAxis,
+    events.TypeFault,
     # A call may be made only to see whether it raises.
     events.KeyResultDiscarded,
 )

@@ -13,11 +13,12 @@ from jaxlint.analysis.detect.stale_captures import WATCHED
 from jaxlint.analysis.interpreter.assignments import assign
 from jaxlint.analysis.interpreter.branches import decide
 from jaxlint.analysis.interpreter.dispatch import evaluate, execute, expression, statement
+from jaxlint.analysis.interpreter.widening import changed_types, widen
 from jaxlint.analysis.machine import events
 from jaxlint.analysis.machine.containers import new_dict, new_list
 from jaxlint.analysis.machine.frame import Course, Frame, Loop, Path
 from jaxlint.analysis.machine.heap import Mark
-from jaxlint.analysis.machine.iteration import item_at, iterate, iterator_over
+from jaxlint.analysis.machine.iteration import item_at, iterate, iterator_over, row_of
 from jaxlint.analysis.machine.joins import any_item, merge, path_since
 from jaxlint.analysis.values import facts
 from jaxlint.analysis.values.base import (
@@ -60,11 +61,14 @@ def _run(node: Node, plan: _Plan, frame: Frame) -> list[Path]:
     loop = frame.loop = Loop(node, course, heap.mark(), frame.loop)
     frame.branching += 1
     ends: list[Path] = []
+    is_stable = True
     for index, body in enumerate(passes if certain else (passes[0], passes[-1])):
-        if index and not certain and not _worth_repeating(loop, frame):
+        if index and not certain and (is_stable or _depth(loop) > 1) and not _worth_repeating(loop, frame):
             break
         frame.guards, loop.is_repeating = guards, index > 0
+        start = heap.mark()
         paths = [path_since(loop.mark, heap, younger_too=True)] if body() else []
+        is_stable = certain or (not loop.continues and not changed_types(start, heap))
         if loop.continues or not paths:
             paths += loop.continues
             loop.continues = []
@@ -81,6 +85,8 @@ def _run(node: Node, plan: _Plan, frame: Frame) -> list[Path]:
     if not certain:
         if len(frame.notes) > notes:
             blame_loop(loop, frame.take_notes(notes), frame, repeats=bool(ends))
+        if not is_stable:
+            ends, loop.breaks = ([widen(path, heap) for path in paths] for paths in (ends, loop.breaks))
         ends = [*ends, _skipping(ends, loop.mark)]
     if ends:
         merge(ends, heap)
@@ -164,7 +170,7 @@ def _passes(
 
     items = sequence.items if certain else (any_item(sequence, frame.heap) or UNKNOWN,)
     if isinstance(value, Data) and value.kind == "key" and value.cell is not None:
-        items = (item_at(value, value.cell, 0, frame), *items)
+        items = (item_at(value, value.cell, 0, frame, row_of), *items)
     course = _course(value, iterable, target, sequence, frame)
     if not items and not isinstance(value, Tuple):
         # A container that looks empty may have been filled out of sight.

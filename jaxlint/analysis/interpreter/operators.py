@@ -9,6 +9,7 @@ from typing import Any
 
 from jaxlint.analysis.detect import timing
 from jaxlint.analysis.detect.demands import check_operand, origin_of, require_concrete, staged, truth_of
+from jaxlint.analysis.detect.shapes.operations import type_operator
 from jaxlint.analysis.interpreter.dispatch import EXPRESSIONS, evaluate, expression
 from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.machine.containers import LONGEST, entries_of, items_of, new_list
@@ -76,6 +77,10 @@ def _binary(node: ast.BinOp, frame: Frame) -> Value:
 
 
 def binary(left: Value, op: ast.operator, right: Value, frame: Frame, node: Node) -> Value:
+    return type_operator(op, (left, right), _untyped_binary(left, op, right, frame, node), frame, node)
+
+
+def _untyped_binary(left: Value, op: ast.operator, right: Value, frame: Frame, node: Node) -> Value:
     if type(left) is not Data or type(right) is not Data:
         left, right = present(left), present(right)
         if isinstance(left, Const) and isinstance(right, Const):
@@ -197,9 +202,10 @@ def _unary(node: ast.UnaryOp, frame: Frame) -> Value:
     value = present(value)
     if not isinstance(value, Data):
         return UNKNOWN
-    return _arithmetic(
+    result = _arithmetic(
         value, NUMBER, frame, node, isinstance(node.op, ast.Invert) and value.fact == facts.MASK
     )
+    return type_operator(node.op, (value,), result, frame, node)
 
 
 @expression(ast.Compare)
@@ -215,6 +221,8 @@ def _compare(node: ast.Compare, frame: Frame) -> Value:
             undecided = undecided or truth is None
         right = evaluate(right_node, frame)
         result = _compared(left, op, right, frame, node)
+        if type(op) in _FOLDED and getattr(result, "kind", "host") != "host":
+            result = type_operator(op, (left, right), result, frame, node)
         left = right
     if len(node.ops) > 1 and isinstance(result, Data):
         return HOST if result.kind == "host" else UNKNOWN
@@ -231,6 +239,8 @@ def _compared(left: Value, op: ast.cmpop, right: Value, frame: Frame, node: ast.
             return _decided(bool(_FOLDED[type(op)](left.value, right.value)), True)
         except TypeError:
             return HOST
+    if isinstance(left, Tuple) and isinstance(right, Tuple) and isinstance(op, ast.Eq | ast.NotEq):
+        return _decided(_are_equal_shapes(left, right), isinstance(op, ast.Eq))
     if any(type(side) is Const and side.value in (None, ...) for side in (left, right)):
         return HOST
     one, other = (generalised(side) if isinstance(side, Const) else present(side) for side in (left, right))
@@ -244,6 +254,19 @@ def _compared(left: Value, op: ast.cmpop, right: Value, frame: Frame, node: ast.
     if isinstance(op, ast.Eq | ast.NotEq) and "tree" in kinds and not kinds & {"array", "host"}:
         return Data("maybe", result.origin)
     return Data(result.kind, without_gradient(result.origin), None, result.fact)
+
+
+def _are_equal_shapes(left: Tuple, right: Tuple) -> bool | None:
+    if left.rest or right.rest:
+        return None
+    sizes = [[constant(item, int) for item in side.items] for side in (left, right)]
+    return (
+        False
+        if len(sizes[0]) != len(sizes[1])
+        else None
+        if None in (*sizes[0], *sizes[1])
+        else sizes[0] == sizes[1]
+    )
 
 
 def _decided(truth: bool | None, positive: bool) -> Value:

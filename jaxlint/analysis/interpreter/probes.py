@@ -7,6 +7,7 @@ import ast
 from jaxlint.analysis.libraries.jax.transforms import Staged
 from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.machine.callables import CALLED, Parameters
+from jaxlint.analysis.machine.events import TypeFault
 from jaxlint.analysis.machine.frame import Frame
 from jaxlint.analysis.values.base import UNKNOWN, Data, Opaque, Value, Wrapper
 from jaxlint.analysis.values.objects import Transformed
@@ -54,3 +55,7 @@ def probe(
     call = Call(frame, node, args, keywords)
     call.more = UNKNOWN if arguments.vararg else None
     call.to(callee)
+    # These arguments are made up, so nothing follows from how they fit the transform.
+    for identity, (event, *_) in list(frame.sightings.items()):
+        if isinstance(event, TypeFault) and event.site.node is node and event.kind in ("operands", "axes"):
+            del frame.sightings[identity]

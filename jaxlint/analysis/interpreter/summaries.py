@@ -10,11 +10,12 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
 
+from jaxlint.analysis.avals import Symbol
 from jaxlint.analysis.detect import timing
 from jaxlint.analysis.detect.keys.ledger import inherit, uses_for_caller
 from jaxlint.analysis.detect.keys.uses import Use
 from jaxlint.analysis.machine.call import Call
-from jaxlint.analysis.machine.events import OF_ARGUMENT_TYPES
+from jaxlint.analysis.machine.events import OF_ARGUMENT_TYPES, TypeFault
 from jaxlint.analysis.machine.frame import Cost, Frame, Note, Run, Sighting
 from jaxlint.analysis.machine.heap import Accesses, peek
 from jaxlint.analysis.values.base import UNKNOWN, Function, Value
@@ -147,7 +148,7 @@ class Summaries:
         writes = heap.changes(mark)
         if outcome.uses:
             outcome = _without_local_uses(outcome, mark.serial, writes)
-        is_whole = run.depth + outcome.height < DEEPEST_CALL
+        is_whole = run.depth + outcome.height < DEEPEST_CALL and not _names_symbols(outcome, table)
         if is_whole and self._record(known, key, table, reads, writes, outcome, cost, run):
             run.charged[cost] = None
             run.paid += cost.steps
@@ -198,6 +199,12 @@ def _key(function: Function, scope: Scope, run: Run, table: Table) -> Hashable:
             mapping and table.trace(mapping),
         )
     return context, function.signature(table), *[value.signature(table) for value in scope.slots.values()]
+
+
+def _names_symbols(outcome: Outcome, table: Table) -> bool:
+    """Whether a message may show the caller's names for sizes, which another caller would not recognise."""
+    has_faults = any(isinstance(sighting.event, TypeFault) for sighting in outcome.sightings)
+    return has_faults and any(isinstance(thing, Symbol) for thing in table.objects)
 
 
 def _without_local_uses(outcome: Outcome, first_serial: int, writes: Accesses) -> Outcome:

@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+from jaxlint.analysis.avals import Aval
+from jaxlint.analysis.detect.contracts.control_flow import check_vector_field
+from jaxlint.analysis.detect.contracts.signatures import check_arity
 from jaxlint.analysis.detect.demands import computed
 from jaxlint.analysis.detect.keys.ledger import consume
+from jaxlint.analysis.detect.shapes.assertions import assume_shape
 from jaxlint.analysis.detect.transforming import Tracing
 from jaxlint.analysis.libraries.jax import control_flow
 from jaxlint.analysis.libraries.python import stdlib
@@ -11,6 +15,7 @@ from jaxlint.analysis.libraries.registry import DEFAULTS, first_argument, method
 from jaxlint.analysis.libraries.wrappers import unwrap, wrap
 from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.machine.iteration import iterate
+from jaxlint.analysis.machine.retyping import retyped
 from jaxlint.analysis.values.base import (
     NONE,
     NUMBER,
@@ -46,44 +51,68 @@ def _chex_dataclass(call: Call) -> Value:
     return stdlib.as_dataclass(call, style)
 
 
+@model("chex", "assert_shape assert_rank")
+def _assert_shape(call: Call) -> Value:
+    if len(call.args) == 2:
+        assume_shape(call.args[0], call.args[1], call.short_name == "assert_rank", call)
+    return NONE
+
+
 @model("einops", "rearrange reduce repeat einsum")
 def _einops(call: Call) -> Value:
     source = first_argument(call)
     if isinstance(source, Data) and source.kind in TRACEABLE and source.origin is not None:
         return Data("array", source.origin)
-    return UNKNOWN
+    return (
+        Data(source.kind)
+        if isinstance(source, Data) and source.aval and source.kind in ("array", "numpy")
+        else UNKNOWN
+    )
 
 
 # Diffrax traces a vector field, with the time and the state, however it is called.
 
 
 class Term(Opaque):
-    """Its parts are its vector fields."""
+    """Its parts are its vector fields. Its detail says whether it is one ODE, whose field gives a state."""
+
+    detail: bool
 
 
 @model("diffrax", "ODETerm ControlTerm")
 def _term(call: Call) -> Value:
-    return Term((call.get(0, "vector_field") or UNKNOWN,))
+    return Term((call.get(0, "vector_field") or UNKNOWN,), call.short_name == "ODETerm")
 
 
 @model("diffrax", "MultiTerm")
 def _terms(call: Call) -> Value:
     terms = [term for term in call.args if isinstance(term, Term)]
-    return Term(tuple(field for term in terms for field in term.parts))
+    return Term(tuple(field for term in terms for field in term.parts), False)
 
 
-def _run_field(call: Call, field: Value, traced: list[Value], others: list[Value]) -> None:
+def _run_field(call: Call, field: Value, traced: list[Value], others: list[Value]) -> Value:
     if isinstance(field, Function | Partial | Instance | Wrapper):
         with Tracing(call, call.name, "loop", call.site, field) as tracing:
             args = [tracing.argument(value, index) for index, value in enumerate(traced)]
-            call.invoke(field, *args, *others)
+            return call.invoke(field, *args, *others)
+    return UNKNOWN
 
 
 @model("diffrax", "diffeqsolve")
 def _solve(call: Call) -> Value:
     terms = call.get(0, "terms")
     for field in terms.parts if isinstance(terms, Term) else ():
-        _run_field(call, field, [NUMBER, call.get(5, "y0") or UNKNOWN], [call.get(6, "args") or NONE])
+        state, args = (
+            call.get(5, "y0") or UNKNOWN,
+            call.get(6, "args") or (NONE if call.is_complete else UNKNOWN),
+        )
+        if check_arity(field, 3, call.name, call, "(t, y, args)"):
+            # JAX may promote the state's dtype to that of the times.
+            slope = _run_field(
+                call, field, [NUMBER, retyped(state, lambda aval: Aval(aval.shape), call.frame.heap)], [args]
+            )
+            if isinstance(terms, Term) and terms.detail:
+                check_vector_field(state, slope, field, call)
     return UNKNOWN
 
 
@@ -110,7 +139,7 @@ def _odeint(call: Call) -> Value:
 def _minimize(call: Call) -> Value:
     extra = iterate(call.get(2, "args") or Tuple(()), call.frame)
     if extra.rest is None:
-        _run_field(call, call.get(0, "fun") or UNKNOWN, [NUMBER], list(extra.items))
+        _run_field(call, call.get(0, "fun") or UNKNOWN, [Data("array")], list(extra.items))
     return UNKNOWN
 
 

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+from jaxlint.analysis.detect.contracts.pytrees import check_same_tree
 from jaxlint.analysis.detect.demands import computed, origin_of
 from jaxlint.analysis.libraries.jax.operations import operation
 from jaxlint.analysis.libraries.registry import first_argument, method, model, receiver
 from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.values.base import UNKNOWN, Data, Function, Opaque, Partial, Tuple, Value
+from jaxlint.analysis.values.cells import Cell
 
 OPTAX = "optax"
+# A slot of the cell of an optimiser's state: the parameters that its moments mirror.
+_PARAMETERS = ("parameters",)
+_WITHOUT_MOMENTS = ("sgd", "scale_by_schedule", "scale_by_learning_rate")
 # Each takes a learning rate, or a schedule, first.
 OPTIMISERS = (
     "sgd adam adamw adagrad adadelta adafactor adabelief adamax amsgrad lamb "
@@ -24,7 +29,9 @@ model(f"{OPTAX}.losses", LOSSES.removesuffix(" global_norm"))(operation)
 
 
 class Optimiser(Opaque):
-    """Its parts are its schedules."""
+    """Its parts are its schedules. Its detail says whether its state mirrors the parameters."""
+
+    detail: bool
 
     @property
     def why_untraceable(self) -> str:
@@ -34,18 +41,25 @@ class Optimiser(Opaque):
 @model(OPTAX, OPTIMISERS)
 def _optimiser(call: Call) -> Value:
     rate = call.get(0, "learning_rate") or call.keywords.get("step_size_fn")
-    return Optimiser((rate,) if isinstance(rate, Function | Partial) else ())
+    return Optimiser(
+        (rate,) if isinstance(rate, Function | Partial) else (), call.short_name not in _WITHOUT_MOMENTS
+    )
 
 
 @model(OPTAX, "chain")
 def _chain(call: Call) -> Value:
     links = [link for link in call.args if isinstance(link, Optimiser)]
-    return Optimiser(tuple(schedule for link in links for schedule in link.parts))
+    return Optimiser(
+        tuple(schedule for link in links for schedule in link.parts), any(link.detail for link in links)
+    )
 
 
 @method(Optimiser, "init")
 def _init(call: Call) -> Value:
-    return UNKNOWN
+    state = Cell()
+    if receiver(call, Optimiser).detail:
+        state.slots[_PARAMETERS] = call.get(1, "params") or UNKNOWN
+    return Data("unknown", None, state)
 
 
 @method(Optimiser, "update")
@@ -55,6 +69,15 @@ def _update(call: Call) -> Value:
     count = Data("array", origin_of(call.get(2, "state") or UNKNOWN, call.frame.heap))
     for schedule in optimiser.parts:
         call.invoke(schedule, count)
+    state, gradients = call.get(2, "state"), call.get(1, "updates")
+    parameters = (
+        call.frame.heap.read(state.cell, _PARAMETERS) if isinstance(state, Data) and state.cell else None
+    )
+    if parameters and gradients:
+        names = "the tree that the state was made for", call.describe(gradients)
+        # Each must be a prefix of the other.
+        if check_same_tree(parameters, gradients, names, call):
+            check_same_tree(gradients, parameters, names[::-1], call)
     origin = computed(call)
     return Tuple((Data("tree", origin), Data("maybe" if origin else "unknown", origin)))
 

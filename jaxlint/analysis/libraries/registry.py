@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import TypeVar
 
+from jaxlint.analysis import avals
 from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.values.base import (
     UNKNOWN,
@@ -132,6 +133,15 @@ def resolve(dotted: str) -> Value:
 def model_for(dotted: str) -> Model | None:
     module, _, name = dotted.rpartition(".")
     return MODELS.get(dotted) or (DEFAULTS.get(module) if name[:1].islower() else None)
+
+
+@cache
+def row_for(dotted: str) -> avals.Row | None:
+    """A function's row in the table of operations. Flax has its own names for JAX's activations."""
+    module, _, name = dotted.rpartition(".")
+    if module in ("flax.linen", "flax.nnx"):
+        return avals.row_for(f"jax.nn.{name}")
+    return avals.row_for(dotted) if dotted.partition(".")[0] in ("jax", "numpy", "optax", "einops") else None
 
 
 def method_of(owner: Opaque, name: str) -> Value:

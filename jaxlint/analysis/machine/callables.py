@@ -26,6 +26,8 @@ class Parameters(NamedTuple):
     # How many of those have no default.
     required: int
     bound_keywords: frozenset[str]
+    # Whether all that is bound is known, and nothing on the way may add or drop an argument.
+    is_whole: bool
 
     @property
     def names(self) -> list[str]:
@@ -45,6 +47,7 @@ class Parameters(NamedTuple):
 def parameters_of(value: Value, heap: Heap) -> Parameters | None:
     bound = 0
     keywords: set[str] = set()
+    is_whole = True
     for _ in range(16):
         if isinstance(value, Function):
             definition = value.definition
@@ -53,12 +56,15 @@ def parameters_of(value: Value, heap: Heap) -> Parameters | None:
                 definition.positional[bound:],
                 max(definition.required - bound, 0),
                 frozenset(keywords),
+                is_whole and bound <= len(definition.positional),
             )
         if isinstance(value, Partial) and value.args.rest is None:
             bound += len(value.args.items)
             keywords.update(value.keywords.known if value.keywords else ())
+            is_whole = is_whole and not (value.keywords and value.keywords.rest)
             value = value.function
         elif isinstance(value, Wrapper):
+            is_whole = is_whole and value.passes_arguments_on
             value = value.parts[0]
         elif isinstance(value, Instance) and (method := class_member(value.cls, "__call__", heap)):
             value = bind(method, value)

@@ -292,6 +292,56 @@ class SequenceAsArray(NamedTuple):
     kind: str
 
 
+# Contracts and shapes
+
+TypeFaultKind = Literal[
+    "carry",
+    "branches",
+    "predicate",
+    "operands",
+    "axes",
+    "gradient",
+    "derivative rule",
+    "trees",
+    "pytree class",
+    "key",
+    "operation",
+    "layer",
+    "annotation",
+    "outer broadcast",
+    "lost fraction",
+    "overflow",
+]
+
+
+class Operand(NamedTuple):
+    """An expression that a fault involves, and its type as a message shows it."""
+
+    site: Site
+    description: str
+
+
+class TypeFault(NamedTuple):
+    """Values whose structure, shape or dtype does not fit where they are used."""
+
+    site: Site
+    kind: TypeFaultKind
+    problem: str
+    remedy: str
+    operands: tuple[Operand, ...] = ()
+    # Other places that explain it, each with a phrase.
+    places: tuple[tuple[Site, str], ...] = ()
+    # Whether a shape that it rests on may have come from an annotation.
+    trusts_annotations: bool = False
+
+
+class LayerApplied(NamedTuple):
+    """A layer that learns its input's width from `init` is given `features`."""
+
+    site: Site
+    features: int
+
+
 # Sharding
 
 
@@ -325,7 +375,14 @@ class DeviceCountAssumed(NamedTuple):
 
 # These follow from what sort of thing an argument is. Behind an undecided test they do not reach a caller,
 # since the test may be what keeps that sort of argument away.
-OF_ARGUMENT_TYPES = (SequenceAsArray, NonArrayArgument, UnhashableStatic, ConstantSeedDrawn)
+OF_ARGUMENT_TYPES = (
+    SequenceAsArray,
+    NonArrayArgument,
+    UnhashableStatic,
+    ConstantSeedDrawn,
+    TypeFault,
+    IndexOutOfBounds,
+)
 
 
 # These need a tracer, so code that a flag keeps for eager runs does not have them.

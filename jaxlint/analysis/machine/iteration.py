@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
+from jaxlint.analysis import avals
 from jaxlint.analysis.machine.containers import ANY_ITEMS, entries_of, items_of
 from jaxlint.analysis.machine.frame import Frame
 from jaxlint.analysis.machine.instances import field_values
 from jaxlint.analysis.values import facts
 from jaxlint.analysis.values.base import (
-    NUMBER,
     TEXT,
     UNKNOWN,
     Const,
@@ -37,19 +39,29 @@ def part_of(value: Data, cell: Cell | None = None) -> Data:
     return Data("array" if value.kind == "ref" else value.kind, value.origin, cell, fact if lasts else None)
 
 
+def row_of(value: Data, cell: Cell | None = None) -> Data:
+    """One of the items that iterating over an array gives."""
+    part = part_of(value, cell)
+    return (
+        part.replace(aval=avals.remove_axis(value.aval, 0)[1]) if isinstance(value.aval, avals.Aval) else part
+    )
+
+
 def iterate(value: Value, frame: Frame) -> Tuple:
     value = present(value)
     if isinstance(value, Tuple | List):
         return items_of(value, frame.heap)
     if isinstance(value, Data):
         # Iterating over a tree may give the keys of a dict.
-        return Tuple((), Data("maybe", value.origin) if value.kind == "tree" else part_of(value))
+        return Tuple((), Data("maybe", value.origin) if value.kind == "tree" else row_of(value))
     if isinstance(value, Dict):
         entries = entries_of(value, frame.heap)
         return Tuple(tuple(map(Const, entries.known)), entries.rest and UNKNOWN)
     if isinstance(value, Range):
         count = value.detail
-        return Tuple((NUMBER,) * count) if count is not None and count < 2 else Tuple((), value.parts[0])
+        return (
+            Tuple((value.parts[0],) * count) if count is not None and count < 2 else Tuple((), value.parts[0])
+        )
     if isinstance(value, Iterator | View) and isinstance(value.parts[0], Tuple):
         return value.parts[0]
     if isinstance(value, Instance) and value.cls.style.is_tuple:
@@ -63,8 +75,8 @@ def unpack(value: Value, count: int, frame: Frame) -> tuple[Value, ...]:
     if isinstance(value, Data):
         cell = value.cell
         if cell is None or value.kind == "host":
-            return (part_of(value),) * count
-        return tuple([item_at(value, cell, index, frame) for index in range(count)])
+            return (row_of(value),) * count
+        return tuple([item_at(value, cell, index, frame, row_of) for index in range(count)])
     sequence = iterate(value, frame)
     missing = count - len(sequence.items)
     if missing == 0:
@@ -74,7 +86,9 @@ def unpack(value: Value, count: int, frame: Frame) -> tuple[Value, ...]:
     return sequence.items + (sequence.rest,) * missing
 
 
-def item_at(value: Data, cell: Cell, key: object, frame: Frame) -> Value:
+def item_at(
+    value: Data, cell: Cell, key: object, frame: Frame, take: Callable[[Data, Cell | None], Data] = part_of
+) -> Value:
     """`value[key]` for a constant key: the same object each time."""
     held: Value = frame.heap.read(cell, f"[{key!r}]")
-    return part_of(value, held.cell) if isinstance(held, Data) and held.kind == "unset" else held
+    return take(value, held.cell) if isinstance(held, Data) and held.kind == "unset" else held

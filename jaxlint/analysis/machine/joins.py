@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from jaxlint.analysis.avals import Number
 from jaxlint.analysis.machine.containers import LONGEST, entries_of, items_of, new_dict, new_list
 from jaxlint.analysis.machine.frame import Frame, Path
 from jaxlint.analysis.machine.heap import NAMES, Heap, Mark, is_unset, peek
@@ -36,16 +37,22 @@ from jaxlint.analysis.values.cells import Cell, next_serial
 from jaxlint.analysis.values.classes import Class, Instance
 from jaxlint.analysis.values.copying import Table
 from jaxlint.analysis.values.tracing import LOOPED, combine, live
+from jaxlint.analysis.values.typing import INTEGER, REAL, join_typings
 
 _CALLABLE = (Function, Partial, External, Wrapper, Class)
 _MOST_OPTIONS = 4
+_NUMBERS = {
+    int: NUMBER.replace(aval=INTEGER),
+    float: NUMBER.replace(aval=REAL),
+    bool: NUMBER.replace(aval=Number("bool")),
+}
 
 
 def generalised(value: Const) -> Data:
     """Any Python value of the constant's type."""
     if isinstance(value.value, str):
         return TEXT
-    return NUMBER if isinstance(value.value, int | float) else HOST
+    return _NUMBERS.get(type(value.value), HOST)
 
 
 def join(first: Value, second: Value, heap: Heap, depth: int = 3) -> Value:
@@ -96,7 +103,7 @@ def any_entry(entries: Entries, heap: Heap) -> Value | None:
 def anonymous(value: Value) -> Value:
     """`value` as one of many like it."""
     if isinstance(value, Data):
-        return Data(value.kind, value.origin, None, value.fact) if value.cell else value
+        return value.replace(cell=None) if value.cell else value
     if isinstance(value, Tuple):
         return Tuple(tuple(map(anonymous, value.items)), value.rest)
     if isinstance(value, Choice):
@@ -143,7 +150,13 @@ def _join_data(first: Data, second: Data) -> Data:
         return Data("partly" if certain else "maybe", origin, cell)
     if same:
         declared: facts.Fact | None = facts.DECLARED if facts.DECLARED in (first.fact, second.fact) else None
-        return Data(first.kind, origin, cell, first.fact if first.fact == second.fact else declared)
+        return Data(
+            first.kind,
+            origin,
+            cell,
+            first.fact if first.fact == second.fact else declared,
+            join_typings(first.aval, second.aval),
+        )
     if arrays:
         return Data("tree", origin, cell)
     return Data("unknown", None, cell)

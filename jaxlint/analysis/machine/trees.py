@@ -10,6 +10,7 @@ from jaxlint.analysis.machine.frame import Frame
 from jaxlint.analysis.machine.heap import Heap, is_unset
 from jaxlint.analysis.machine.instances import set_attributes
 from jaxlint.analysis.machine.joins import anonymous
+from jaxlint.analysis.machine.structure import leaf_type
 from jaxlint.analysis.values import facts
 from jaxlint.analysis.values.base import (
     TRACEABLE,
@@ -149,7 +150,9 @@ def as_array(leaf: Value, origin: Origin | None, filtered: bool = False) -> Valu
     if isinstance(leaf, Const):
         if filtered or not isinstance(leaf.value, int | float | complex):
             return leaf
-        return Data("array", origin, None, facts.MASK if isinstance(leaf.value, bool) else None)
+        return Data(
+            "array", origin, None, facts.MASK if isinstance(leaf.value, bool) else None, leaf_type(leaf)
+        )
     if not isinstance(leaf, Data) or leaf.kind == "ref" or leaf.fact == facts.TEXT:
         return leaf
     kind: Kind = leaf.kind
@@ -166,7 +169,9 @@ def as_array(leaf: Value, origin: Origin | None, filtered: bool = False) -> Valu
     elif kind not in TRACEABLE:
         kind = "maybe" if filtered else "tree"
     origin = combine(origin, live(leaf.origin))
-    return Data("unknown" if kind == "maybe" and origin is None else kind, origin, leaf.cell, fact)
+    return Data(
+        "unknown" if kind == "maybe" and origin is None else kind, origin, leaf.cell, fact, leaf_type(leaf)
+    )
 
 
 def lift(value: Value, origin: Origin | None, frame: Frame, filtered: bool = False) -> Value:

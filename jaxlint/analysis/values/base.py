@@ -7,11 +7,13 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Literal, Protocol, TypeVar
 
+from jaxlint.analysis.avals import Symbol
 from jaxlint.analysis.values import facts
 from jaxlint.analysis.values.cells import PERMANENT, Cell, Scope
 from jaxlint.analysis.values.modules import Definition
 from jaxlint.analysis.values.sites import Site
 from jaxlint.analysis.values.tracing import Origin
+from jaxlint.analysis.values.typing import Typing, has_symbols, renamed
 
 AnyCell = TypeVar("AnyCell", bound=Cell)
 
@@ -22,6 +24,7 @@ class Numbering(Protocol):
     def cell(self, cell: Cell) -> Hashable: ...
     def scope(self, scope: Scope) -> Hashable: ...
     def origin(self, origin: Origin) -> Hashable: ...
+    def symbol(self, symbol: Symbol) -> Symbol: ...
 
 
 class Copier(Protocol):
@@ -29,6 +32,7 @@ class Copier(Protocol):
 
     def cell(self, cell: AnyCell) -> AnyCell: ...
     def origin(self, origin: Origin | None) -> Origin | None: ...
+    def symbol(self, symbol: Symbol) -> Symbol: ...
 
 
 class Value:
@@ -60,10 +64,17 @@ Kind = Literal[
 TRACEABLE = ("array", "key", "tree")
 
 
-class Data(Value):
-    """A value of which only the kind is known. `cell` is its identity, given when it is first named."""
+_SAME: Any = object()
 
-    __slots__ = ("cell", "fact", "kind", "origin")
+
+class Data(Value):
+    """A value of which only the kind and the type are known.
+
+    `cell` is its identity, given when it is first named. A value whose `aval` is an `Aval` is certainly one
+    array, however little that says of it.
+    """
+
+    __slots__ = ("aval", "cell", "fact", "kind", "origin")
 
     def __init__(
         self,
@@ -71,21 +82,43 @@ class Data(Value):
         origin: Origin | None = None,
         cell: Cell | None = None,
         fact: facts.Fact | None = None,
+        aval: Typing | None = None,
     ) -> None:
         self.kind = kind
         self.origin = origin
         self.cell = cell
         self.fact = fact
+        self.aval = aval
+
+    def replace(
+        self,
+        *,
+        kind: Kind = _SAME,
+        origin: Origin | None = _SAME,
+        cell: Cell | None = _SAME,
+        aval: Typing | None = _SAME,
+    ) -> Data:
+        return Data(
+            self.kind if kind is _SAME else kind,
+            self.origin if origin is _SAME else origin,
+            self.cell if cell is _SAME else cell,
+            self.fact,
+            self.aval if aval is _SAME else aval,
+        )
 
     def signature(self, numbering: Numbering) -> Hashable:
-        origin, cell = self.origin, self.cell
-        return self.kind, self.fact, origin and numbering.origin(origin), cell and numbering.cell(cell)
+        origin, cell, aval = self.origin, self.cell, self.aval
+        if aval is not None and has_symbols(aval):
+            aval = renamed(aval, numbering.symbol)
+        return self.kind, self.fact, origin and numbering.origin(origin), cell and numbering.cell(cell), aval
 
     def copied(self, copier: Copier) -> Value:
-        origin, cell = self.origin, self.cell
-        if origin is None and cell is None:
+        origin, cell, aval = self.origin, self.cell, self.aval
+        if aval is not None and has_symbols(aval):
+            aval = renamed(aval, copier.symbol)
+        elif origin is None and cell is None:
             return self
-        return Data(self.kind, origin and copier.origin(origin), cell and copier.cell(cell), self.fact)
+        return Data(self.kind, origin and copier.origin(origin), cell and copier.cell(cell), self.fact, aval)
 
 
 class Const(Value):
@@ -293,6 +326,11 @@ class Opaque(Value):
         self.weight = 1 + sum([part.weight for part in parts])
 
     @property
+    def tree_name(self) -> str | None:
+        """The name of its class, if that is a pytree of arrays."""
+        return None
+
+    @property
     def why_untraceable(self) -> str | None:
         """What it is, if `jax.jit` is sure to refuse it as an argument."""
         return None
@@ -311,11 +349,16 @@ class Wrapper(Opaque):
 
     __slots__ = ()
 
+    @property
+    def passes_arguments_on(self) -> bool:
+        """Whether its function gets just the arguments that it is given."""
+        return True
+
 
 def named(value: Value) -> Value:
     """`value` with an identity, as it gets when stored; unknown if it has grown too large to follow."""
     if type(value) is Data:
-        return value if value.cell else Data(value.kind, value.origin, Cell(), value.fact)
+        return value if value.cell else Data(value.kind, value.origin, Cell(), value.fact, value.aval)
     return value if value.weight < 256 else Data("unknown", None, Cell())
 
 

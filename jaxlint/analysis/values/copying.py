@@ -3,15 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
+from functools import cache
 from typing import Any
 
+from jaxlint.analysis.avals import Symbol
 from jaxlint.analysis.values.base import AnyCell, Value
 from jaxlint.analysis.values.cells import PERMANENT, Cell, Scope
 from jaxlint.analysis.values.tracing import Origin, Trace, live
 
 
+@cache
+def _numbered(number: int) -> Symbol:
+    return Symbol(f"#{number}")
+
+
 class Table:
-    """Numbers cells, origins and traces in the order in which they are met."""
+    """Numbers cells, origins, traces and symbols in the order in which they are met."""
 
     __slots__ = ("depth", "numbers", "objects")
 
@@ -46,6 +53,9 @@ class Table:
             alive.source,
             alive.outer and self.origin(alive.outer),
         )
+
+    def symbol(self, symbol: Symbol) -> Symbol:
+        return _numbered(self.number(symbol))
 
     def trace(self, trace: Trace) -> Hashable:
         return self.number(trace), self.depth - trace.depth, trace.traits
@@ -88,6 +98,12 @@ class Replacer:
             found = self.known[origin] = Origin(trace, origin.site, origin.source, self.origin(origin.outer))
         return found
 
+    def symbol(self, symbol: Symbol) -> Symbol:
+        found: Symbol | None = self.known.get(symbol)
+        if found is None:
+            found = self.known[symbol] = Symbol(symbol.name)
+        return found
+
     def event(self, event: Any) -> Any:
         """An event, explained by the transforms that are running now."""
         if hasattr(event, "origin"):
@@ -113,6 +129,9 @@ class _Collector:
 
     def origin(self, origin: Origin | None) -> Origin | None:
         return origin
+
+    def symbol(self, symbol: Symbol) -> Symbol:
+        return symbol
 
 
 def reachable_cells(roots: Iterable[Value | Cell | None], first_serial: int) -> set[Cell]:

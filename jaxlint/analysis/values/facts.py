@@ -15,11 +15,8 @@ LITERAL_SEED: Final = "literal seed"  # A key made from a constant.
 NDARRAY: Final = "ndarray"  # From NumPy, and certainly not one of its scalars.
 READ_ONLY: Final = "read-only"  # NumPy's view of a JAX array.
 VARIABLES: Final = "variables"  # Nested dicts of arrays, as a framework's `init` makes them.
+PLACEHOLDER: Final = "placeholder"  # Stands for a leaf while JAX rebuilds a tree only for its structure.
 DEVICES: Final = "devices"  # A list or array of the machine's devices.
-
-
-class Shape(NamedTuple):
-    sizes: tuple[int | None, ...]
 
 
 class Seeded(NamedTuple):
@@ -62,5 +59,6 @@ Label = Literal[
     "read-only",
     "variables",
     "devices",
+    "placeholder",
 ]
-Fact = Label | Shape | Seeded | Copies | Clock | Donated
+Fact = Label | Seeded | Copies | Clock | Donated

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
@@ -59,6 +60,15 @@ def targets_of(statement: ast.stmt) -> Iterator[ast.expr]:
             yield target
 
 
+def rebound_at_top_level(body: list[ast.stmt]) -> set[str]:
+    """The variables that a module's own statements assign more than once."""
+    outside = statements_in([node for node in body if not isinstance(node, SCOPES)])
+    counts = Counter(
+        target.id for node in outside for target in targets_of(node) if isinstance(target, ast.Name)
+    )
+    return {name for name, count in counts.items() if count > 1}
+
+
 def stored_attributes(body: list[ast.stmt]) -> set[str]:
     """The names of the attributes that `body` assigns, on any object."""
     targets = (target for statement in statements_in(body) for target in targets_of(statement))
@@ -106,6 +116,27 @@ def _lines_of(node: ast.AST) -> range | None:
         return None
     decorators = getattr(node, "decorator_list", None)
     return range(decorators[0].lineno if decorators else node.lineno, node.end_lineno + 1)
+
+
+def binding_of(read: ast.AST, root: ast.AST) -> ast.expr | ast.arg | None:
+    """For a variable, the last target above it that assigns it, or else the parameter that it is."""
+    if not isinstance(read, ast.Name):
+        return None
+    for scope in (node for node in reversed(path_to(read, root)) if isinstance(node, SCOPES)):
+        body = scope.body if isinstance(scope.body, list) else []
+        above = (
+            node
+            for node in statements_in([n for n in body if not isinstance(n, SCOPES)])
+            if node.lineno < read.lineno
+        )
+        found: list[ast.expr | ast.arg] = [
+            target for node in above for target in targets_of(node) if getattr(target, "id", "") == read.id
+        ]
+        parameters = ast.walk(scope.args) if hasattr(scope, "args") else ()
+        found += (node for node in parameters if isinstance(node, ast.arg) and node.arg == read.id)
+        if found:
+            return max(found, key=lambda node: node.lineno)
+    return None
 
 
 @once_for_each_node

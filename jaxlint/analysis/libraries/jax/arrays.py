@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import math
+
+from jaxlint.analysis import avals
 from jaxlint.analysis.detect import timing
 from jaxlint.analysis.detect.demands import (
     check_operand,
@@ -12,11 +15,11 @@ from jaxlint.analysis.detect.demands import (
     require_untraced,
 )
 from jaxlint.analysis.detect.mutation import touch_flags
+from jaxlint.analysis.detect.shapes.operands import dims_of, host_value, size_value, with_type
 from jaxlint.analysis.libraries.jax.dtypes import check_dtype, is_boolean, is_floating
-from jaxlint.analysis.libraries.jax.shapes import shape_fact
 from jaxlint.analysis.libraries.registry import words
 from jaxlint.analysis.machine.call import Call
-from jaxlint.analysis.machine.containers import CONTENTS
+from jaxlint.analysis.machine.containers import CONTENTS, constants_in
 from jaxlint.analysis.machine.events import DeviceCountAssumed, InPlaceApiUsed
 from jaxlint.analysis.machine.frame import Frame
 from jaxlint.analysis.machine.iteration import part_of
@@ -28,7 +31,6 @@ from jaxlint.analysis.values.base import (
     NUMPY,
     TRACEABLE,
     UNKNOWN,
-    Const,
     Data,
     Tuple,
     Value,
@@ -62,21 +64,20 @@ _SHAPE = Tuple((), NUMBER)
 def array_attribute(owner: Data, name: str, frame: Frame, node: Node) -> Value | None:
     """None for an attribute that is not an array's."""
     if name == "shape":
-        fact = owner.fact
-        if isinstance(fact, facts.Shape):
-            return Tuple(tuple(NUMBER if size is None else Const(size) for size in fact.sizes))
-        return _SHAPE
+        dims = dims_of(owner)
+        return _SHAPE if dims is None else Tuple(tuple(map(size_value, dims)))
+    typed = avals.attribute(owner.aval, name) if isinstance(owner.aval, avals.Aval) else None
     if name == "at":
         return None if owner.kind in ("host", "numpy", "ref") else At((owner,))
     if name == "ndim" or (name == "size" and owner.kind != "unknown"):
-        return NUMBER
+        return host_value(typed) or NUMBER
     if name == "flags":
         touch_flags(owner, frame)
     if name in STATIC_ATTRIBUTES:
-        return HOST
+        return host_value(typed) or HOST
     if name in _VIEWS and owner.kind != "host":
         check_operand(owner, frame, node)
-        return part_of(owner)
+        return with_type(part_of(owner), typed, frame.heap)
     return None
 
 
@@ -92,7 +93,7 @@ def array_method(receiver: Data, name: str, call: Call) -> Value | None:
         if name == "setflags":
             touch_flags(receiver, call.frame)
         if receiver.fact == facts.DEVICES and name == "reshape":
-            _check_device_count(call)
+            note_device_count(Tuple(tuple(call.args), call.more), call)
         for value in call.args if name in ("dot", "take", "clip", "searchsorted", "repeat") else ():
             if require_untraced(
                 value, "numpy", f"NumPy's `.{name}()`", call.frame, call.node, call.expression(value)
@@ -177,26 +178,13 @@ def _computation(receiver: Data, name: str, call: Call) -> Value:
         origin, fact = without_gradient(origin), facts.MASK if name in ("all", "any") else None
     elif receiver.fact == facts.MASK and name in (*_SIZED, "flatten", "ravel", "copy"):
         fact = facts.MASK
-    elif name == "reshape":
-        fact = shape_fact(
-            call.args[0] if len(call.args) == 1 else Tuple(tuple(call.args), call.more), frame.heap
-        )
     if receiver.kind == "key" and name in _SIZED:
         return Data("key", origin, receiver.cell)
     return Data("array", origin, None, fact)
 
 
-def _check_device_count(call: Call) -> None:
-    shape = shape_fact(
-        call.args[0] if len(call.args) == 1 else Tuple(tuple(call.args), call.more), call.frame.heap
-    )
-    note_device_count(shape, call)
-
-
-def note_device_count(shape: facts.Shape | None, call: Call) -> None:
+def note_device_count(shape: Value | None, call: Call) -> None:
     """Report a layout of devices in which every size is a constant."""
-    count = 1
-    for size in shape.sizes if shape else ():
-        count *= size or 0
-    if count > 1:
-        call.emit(DeviceCountAssumed(call.site, count))
+    sizes = constants_in(shape, call.frame.heap) or []
+    if all(type(size) is int and size > 0 for size in sizes) and math.prod(sizes) > 1:
+        call.emit(DeviceCountAssumed(call.site, math.prod(sizes)))

@@ -5,30 +5,41 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from jaxlint.analysis.detect.demands import origin_of, staged
+from jaxlint.analysis.avals import SCALAR, Aval
+from jaxlint.analysis.detect.contracts import derivatives as contracts
+from jaxlint.analysis.detect.contracts.signatures import check_arity
+from jaxlint.analysis.detect.demands import origin_of
+from jaxlint.analysis.detect.shapes.unpacking import returns_form
 from jaxlint.analysis.detect.transforming import Tracing
 from jaxlint.analysis.libraries.registry import (
     awaiting_function,
     first_argument,
     method,
-    methods_of,
     model,
-    returns,
+    receiver,
 )
 from jaxlint.analysis.libraries.wrappers import function_argument, unwrap, wrap
 from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.machine.containers import constants_in
-from jaxlint.analysis.machine.events import HazardMasked, WhileLoopDifferentiated
+from jaxlint.analysis.machine.events import WhileLoopDifferentiated
 from jaxlint.analysis.machine.iteration import iterate, unpack
+from jaxlint.analysis.machine.structure import leaf_type, leaves_of
 from jaxlint.analysis.machine.trees import is_graph_node, map_leaves, rebuilt
-from jaxlint.analysis.values.base import FALSE, UNKNOWN, Const, Data, Opaque, Tuple, Value, Wrapper, constant
-from jaxlint.analysis.values.cells import Cell
+from jaxlint.analysis.values.base import (
+    FALSE,
+    UNKNOWN,
+    Const,
+    Data,
+    Kind,
+    Opaque,
+    Tuple,
+    Value,
+    constant,
+)
 from jaxlint.analysis.values.objects import Transformed
 from jaxlint.analysis.values.sites import Site
-from jaxlint.analysis.values.tracing import LOOPED, REVERSED, Mode, cause, live, without_gradient
+from jaxlint.analysis.values.tracing import LOOPED, Mode, cause, live, without_gradient
 
-# A slot of a custom derivative's cell.
-_BACKWARD = ("backward",)
 _FORWARD = ("jacfwd", "jvp", "linearize", "filter_jvp", "filter_jacfwd")
 
 
@@ -40,20 +51,23 @@ class Derivative(NamedTuple):
     single: bool
     has_aux: bool | None
     filtered: bool
+    # Whether every leaf of a differentiated argument must be real or complex.
+    needs_inexact: bool
+
+    @property
+    def is_gradient(self) -> bool:
+        return self.name.endswith("grad")
+
+    @property
+    def form(self) -> str:
+        """What it returns."""
+        if self.name.endswith("value_and_grad"):
+            return "(value, aux), gradient" if self.has_aux else "value, gradient"
+        return "gradient, aux" if self.has_aux else "gradient"
 
 
 class Differentiated(Transformed):
     detail: Derivative
-
-
-class CustomDerivative(Wrapper):
-    """Its detail says whether all of its arguments are differentiable."""
-
-    detail: bool
-
-
-class Rule(Opaque):
-    """What a decorator that defines a rule gives before it has its function."""
 
 
 def _mode(name: str) -> Mode:
@@ -74,8 +88,17 @@ def differentiate(call: Call, filtered: bool = False) -> Value:
     positions = tuple(
         number for number in constants_in(numbers, call.frame.heap) or () if isinstance(number, int)
     )
+    needs_inexact = (
+        not filtered and call.is_complete and "allow_int" not in call.keywords and len(call.args) < 5
+    )
     detail = Derivative(
-        call.name, call.site, positions, isinstance(numbers, Const), _has_aux(call, 2), filtered
+        call.name,
+        call.site,
+        positions,
+        isinstance(numbers, Const),
+        _has_aux(call, 2),
+        filtered,
+        needs_inexact,
     )
     return wrap(Differentiated, function, detail, call)
 
@@ -85,6 +108,8 @@ def _call_derivative(outer: Call) -> Value:
     wrapper, call = unwrap(outer, Differentiated)
     detail = wrapper.detail
     function = wrapper.parts[0]
+    if not _check_arguments(function, detail, call):
+        return UNKNOWN
     with Tracing(call, detail.name, _mode(detail.name), detail.site, function) as tracing:
         args = [
             tracing.argument(value, position, detail.filtered)
@@ -94,7 +119,11 @@ def _call_derivative(outer: Call) -> Value:
         ]
         keywords = {name: _held_constant(value, call) for name, value in call.keywords.items()}
         result = tracing.returns(call.passing(args, keywords).to(function))
+        if detail.has_aux and not contracts.check_aux(result, function, detail, call):
+            result = UNKNOWN
         value, aux = unpack(result, 2, call.frame) if detail.has_aux else (result, UNKNOWN)
+        if detail.has_aux is not None and detail.is_gradient:
+            contracts.check_scalar_output(value, function, detail, call)
         origin = origin_of(value, call.frame.heap) if detail.has_aux is not None else None
         if (
             origin is not None
@@ -113,11 +142,44 @@ def _call_derivative(outer: Call) -> Value:
     if isinstance(gradient, Data) and gradient.origin is not None and call.staging is None:
         # The gradient of a linear function does not depend on the point.
         gradient = Data("maybe", gradient.origin)
+    if detail.is_gradient and not detail.filtered and isinstance(gradient, Data) and detail.positions:
+        each = [_mirrored(call.get(n) if n >= 0 else None, gradient, call) for n in detail.positions]
+        gradient = each[0] if detail.single else Tuple(tuple(each))
+    returns_form(call, "gradient", detail.form)
     if detail.name.endswith("value_and_grad"):
         scalar = tracing.result(value)
-        scalar = Data("array", scalar.origin) if isinstance(scalar, Data) else UNKNOWN
+        scalar = Data("array", scalar.origin, aval=Aval(SCALAR)) if isinstance(scalar, Data) else UNKNOWN
         return Tuple((Tuple((scalar, aux)) if detail.has_aux else scalar, gradient))
     return Tuple((gradient, aux)) if detail.has_aux else gradient
+
+
+def _check_arguments(function: Value, detail: Derivative, call: Call) -> bool:
+    contracts.check_argnums(detail.positions, detail, call)
+    for argument in (call.args[n] for n in detail.positions if 0 <= n < len(call.args)):
+        if detail.needs_inexact:
+            contracts.check_inexact(argument, detail, call)
+    return not call.is_complete or check_arity(
+        function, len(call.args), detail.name, call, keywords=call.keywords
+    )
+
+
+def _mirrored(argument: Value | None, gradient: Data, call: Call) -> Value:
+    """A gradient has its argument's structure and types. `gradient` is what is known without them."""
+    if argument is None or not any(aval for _, aval in leaves_of(argument, call.frame.heap)):
+        return gradient
+    kind: Kind = "maybe" if gradient.kind == "maybe" else "array"
+
+    def like(leaf: Value) -> Value:
+        aval = leaf_type(leaf)
+        if aval is None:
+            return gradient.replace(kind="tree" if kind == "array" else kind)
+        return Data(
+            kind,
+            gradient.origin,
+            aval=aval if aval.dtype and aval.dtype.is_inexact and not aval.dtype.weak else Aval(aval.shape),
+        )
+
+    return map_leaves(argument, like, call.frame, live(gradient.origin))
 
 
 def _held_constant(value: Value, call: Call) -> Value:
@@ -141,7 +203,21 @@ def _vjp(call: Call) -> Value:
     if not call.args:
         return UNKNOWN
     _, result = _at_primals(call, call.args[1:], call.more)
-    return Tuple((result, UNKNOWN)) if _has_aux(call, None) is False else UNKNOWN
+    pullback = Pullback((result,)) if call.name == "jax.vjp" else UNKNOWN
+    return Tuple((result, pullback)) if _has_aux(call, None) is False else UNKNOWN
+
+
+class Pullback(Opaque):
+    """The function that `vjp` gives. Its part is the result, which a cotangent must match."""
+
+
+@method(Pullback, "__call__")
+def _pull_back(call: Call) -> Value:
+    if len(call.args) == 2:
+        contracts.check_tangents(
+            receiver(call, Pullback).parts[0], call.args[1], ("the result", "the cotangent"), call
+        )
+    return UNKNOWN
 
 
 @model("jax", "jvp")
@@ -149,16 +225,22 @@ def _vjp(call: Call) -> Value:
 def _jvp(call: Call) -> Value:
     if len(call.args) < 2:
         return UNKNOWN
+    if call.name == "jax.jvp":
+        if not contracts.check_primal_sequence(call.args[1], call):
+            return UNKNOWN
+        contracts.check_tangents(
+            call.args[1], call.get(2, "tangents") or UNKNOWN, ("the primals", "the tangents"), call
+        )
     primals = iterate(call.args[1], call.frame)
     tracing, result = _at_primals(call, primals.items, primals.rest)
     return Tuple((result, tracing.result(UNKNOWN, True))) if _has_aux(call, 3) is False else UNKNOWN
 
 
-def _undifferentiated(value: Value, call: Call) -> Value:
+def undifferentiated(value: Value, call: Call) -> Value:
     def strip(leaf: Value) -> Value:
         if not isinstance(leaf, Data) or leaf.origin is None:
             return leaf
-        return Data(leaf.kind, without_gradient(live(leaf.origin)), leaf.cell, leaf.fact)
+        return leaf.replace(origin=without_gradient(live(leaf.origin)))
 
     return map_leaves(value, strip, call.frame) if isinstance(value, Data | Tuple) else value
 
@@ -167,49 +249,4 @@ def _undifferentiated(value: Value, call: Call) -> Value:
 def _stop_gradient(call: Call) -> Value:
     value = first_argument(call)
     call.returns_update_of(value)
-    return _undifferentiated(value, call)
-
-
-@model("jax", "custom_vjp custom_jvp")
-@model("equinox", "filter_custom_vjp filter_custom_jvp")
-def _custom(call: Call) -> Value:
-    function = function_argument(call)
-    return (
-        awaiting_function(call)
-        if function is None
-        else CustomDerivative((function,), len(call.values) == 1, Cell())
-    )
-
-
-@method(CustomDerivative, "__call__")
-def _call_custom(outer: Call) -> Value:
-    """JAX differentiates the rule, never the body."""
-    wrapper, call = unwrap(outer, CustomDerivative)
-    frame = call.frame
-    sightings = len(frame.sightings)
-    result = call.passing([_undifferentiated(value, call) for value in call.args]).to(wrapper.parts[0])
-    frame.mute(sightings, (HazardMasked,))
-    origin = origin_of(Tuple(tuple(call.args)), frame.heap)
-    # Only a staged derivative hands the rule tracers. With `nondiff_argnums`, its parameters are others.
-    if wrapper.detail and wrapper.cell and call.staging and origin is not None and origin.traits & REVERSED:
-        backward = frame.heap.read(wrapper.cell, _BACKWARD)
-        if backward is not None:
-            traced = staged(None, frame, call.node)
-            call.invoke(backward, Data("maybe", traced), Data("tree", traced))
-    return result
-
-
-@method(CustomDerivative, "defjvp def_jvp def_fwd def_bwd")
-def _define_rule(call: Call) -> Value:
-    return call.args[1] if len(call.args) > 1 else Rule()
-
-
-@method(CustomDerivative, "defvjp")
-def _define_backward(call: Call) -> Value:
-    wrapper, backward = call.args[0], call.get(2, "bwd")
-    if isinstance(wrapper, Wrapper) and wrapper.cell is not None and backward is not None:
-        call.frame.heap.write(wrapper.cell, _BACKWARD, backward)
-    return UNKNOWN
-
-
-returns(UNKNOWN, methods_of(CustomDerivative), "defjvps")
+    return undifferentiated(value, call)

@@ -6,6 +6,8 @@ import ast
 
 from jaxlint.analysis.detect.demands import check_operand, computed, origin_of, require_concrete, staged
 from jaxlint.analysis.detect.mutation import may_be_ref
+from jaxlint.analysis.detect.shapes.operands import dims_of
+from jaxlint.analysis.detect.shapes.operations import type_update
 from jaxlint.analysis.libraries.registry import method, receiver
 from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.machine.events import (
@@ -67,13 +69,11 @@ def _check_index(owner: Data, index: Value, frame: Frame, node: ast.Subscript, m
 
 
 def _out_of_bounds(owner: Data, index: Value, node: ast.Subscript) -> tuple[int, int] | None:
-    if not isinstance(owner.fact, facts.Shape):
-        return None
-    for (part, _), size in zip(_parts(index, node), owner.fact.sizes, strict=False):
+    for (part, _), size in zip(_parts(index, node), dims_of(owner) or (), strict=False):
         position = constant(part, int)
-        if position is None and not isinstance(part, Opaque):
+        if position is None and not isinstance(part, Slice):
             break
-        if position is not None and size is not None and not -size <= position < size:
+        if position is not None and isinstance(size, int) and size and not -size <= position < size:
             return position, size
     return None
 
@@ -87,8 +87,8 @@ def index_array(owner: Data, index: Value, item: Data, frame: Frame, node: ast.S
         _check_index(owner, index, frame, node)
     if owner.fact is not None:
         check_operand(owner, frame, node)
-        if fault := _out_of_bounds(owner, index, node):
-            frame.emit(IndexOutOfBounds(frame.site(node), *fault, writes=False))
+    if owner.aval is not None and owner.kind in TRACEABLE and (fault := _out_of_bounds(owner, index, node)):
+        frame.emit(IndexOutOfBounds(frame.site(node), *fault, writes=False))
     by_tracer = None if constant_index or frame.run.trace is None else origin_of(index, frame.heap)
     if owner.kind not in TRACEABLE:
         # Only a JAX array, or a Ref, can be indexed by a tracer.
@@ -144,5 +144,7 @@ def _update(call: Call) -> Value:
         subject = node.value.value if isinstance(node.value, ast.Attribute) else node
         frame.emit(UpdateDiscarded(call.site, f".at[...].{call.short_name}", f"`{quote(subject)}`"))
     origin = computed(call.passing((owner, index, *call.args[1:])))
-    keeps = call.short_name != "get" and (isinstance(owner.fact, facts.Shape) or owner.fact == facts.MASK)
-    return Data("array", origin, None, owner.fact if keeps else None)
+    result = Data(
+        "array", origin, None, facts.MASK if call.short_name != "get" and owner.fact == facts.MASK else None
+    )
+    return type_update(owner, index, result, node, call) if indexed.detail.source is frame.source else result

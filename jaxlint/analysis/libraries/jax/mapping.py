@@ -5,20 +5,27 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import NamedTuple
 
+from jaxlint.analysis.avals import Aval, Size
+from jaxlint.analysis.detect.contracts.axes import MappedAxis, with_axes, without_axis
+from jaxlint.analysis.detect.contracts.signatures import check_arity
 from jaxlint.analysis.detect.demands import computed
 from jaxlint.analysis.detect.keys import repetition
 from jaxlint.analysis.detect.keys.ledger import separate_ledger
+from jaxlint.analysis.detect.shapes.operands import operand
 from jaxlint.analysis.detect.transforming import Tracing
 from jaxlint.analysis.libraries.jax.sharding import Mesh, check_specs
 from jaxlint.analysis.libraries.jax.transforms import Selection, stage
 from jaxlint.analysis.libraries.registry import ALIASES, awaiting_function, method, model
 from jaxlint.analysis.libraries.wrappers import function_argument, unwrap, wrap
 from jaxlint.analysis.machine.call import Call
+from jaxlint.analysis.machine.callables import parameters_of
 from jaxlint.analysis.machine.containers import constants_in, entries_of, items_of, new_dict, new_list
 from jaxlint.analysis.machine.events import AxisNameUsed
 from jaxlint.analysis.machine.frame import Note
+from jaxlint.analysis.machine.retyping import forget, retyped, untyped
 from jaxlint.analysis.machine.trees import is_graph_node, lift, rebuilt
 from jaxlint.analysis.values.base import (
+    NONE,
     NUMBER,
     UNKNOWN,
     Const,
@@ -44,10 +51,12 @@ class Mapping(NamedTuple):
     filtered: bool
     # Whether every result is mapped, and so is an array.
     maps_results: bool
+    # Whether it maps just the axes that `in_axes` names, as `jnp.vectorize` does not.
+    is_plain: bool
 
 
 class Mapped(Transformed):
-    """Its parts are the function and its `in_axes`."""
+    """Its parts are the function, its `in_axes`, its `out_axes` and its `axis_size`."""
 
     detail: Mapping
 
@@ -61,22 +70,63 @@ def bound_axes(name: Value | None, call: Call) -> tuple[Hashable, ...] | None:
 
 
 @model("jax", "vmap")
-def vectorise(call: Call, filtered: bool = False) -> Value:
+def vectorise(call: Call, filtered: bool = False, is_plain: bool = True) -> Value:
     function = function_argument(call)
     if function is None:
         return awaiting_function(call)
     in_axes = call.get(1, "in_axes") or (Const(0) if call.is_complete else UNKNOWN)
-    maps_results = call.is_complete and constant(call.get(2, "out_axes") or Const(0), int) is not None
+    out_axes = call.get(2, "out_axes") or (Const(0) if call.is_complete else UNKNOWN)
+    size = call.get(4, "axis_size") or (NONE if call.is_complete else UNKNOWN)
+    maps_results = call.is_complete and constant(out_axes, int) is not None
     axes = bound_axes(call.get(3, "axis_name"), call)
-    detail = Mapping(call.name, call.site, axes, filtered, maps_results)
-    return wrap(Mapped, function, detail, call, in_axes)
+    detail = Mapping(call.name, call.site, axes, filtered, maps_results, is_plain)
+    _check_entry_count(function, in_axes, call)
+    return wrap(Mapped, function, detail, call, in_axes, out_axes, size)
+
+
+def _check_entry_count(function: Value, in_axes: Value, call: Call) -> None:
+    """More entries than the function has parameters fit no call."""
+    parameters = parameters_of(function, call.frame.heap)
+    if (
+        isinstance(in_axes, Tuple)
+        and parameters
+        and parameters.is_whole
+        and not parameters.definition.node.args.vararg
+    ):
+        if len(in_axes.items) > len(parameters.positional):
+            MappedAxis(call.name, parameters.definition.site, call).fail(
+                f"`in_axes` has {len(in_axes.items)} entries, but `{parameters.definition.name}` takes "
+                f"{len(parameters.positional)}",
+                "give one entry for each positional argument that is passed",
+            )
+
+
+def _check_arguments(wrapper: Mapped, call: Call) -> MappedAxis:
+    detail, (function, in_axes, _, axis_size) = wrapper.detail, wrapper.parts
+    mapped = MappedAxis(detail.name, detail.site, call, maps_numbers=not detail.filtered)
+    if not detail.is_plain:
+        return mapped
+    if call.is_complete:
+        check_arity(function, len(call.args), detail.name, call, keywords=call.keywords)
+    size = operand(axis_size, call.frame.heap)
+    mapped.expect(size if isinstance(size, int | Size) else None, "`axis_size`")
+    mapped.take_all(in_axes, call.args, call.more is None)
+    for name, value in call.keywords.items():
+        mapped.take(value, Const(0), name)
+    entries = in_axes.items if isinstance(in_axes, Tuple) and not in_axes.rest else (in_axes,)
+    if all(map(is_none, (*entries, axis_size))) and not call.keywords and call.is_complete:
+        mapped.fail(
+            f"{detail.name} maps no argument, so it has no size", "map an argument, or pass `axis_size=`"
+        )
+    return mapped
 
 
 @method(Mapped, "__call__")
 def _call_mapped(outer: Call) -> Value:
     wrapper, call = unwrap(outer, Mapped)
     detail = wrapper.detail
-    (function, in_axes), frame = wrapper.parts, call.frame
+    (function, in_axes, out_axes, _), frame = wrapper.parts, call.frame
+    mapped = _check_arguments(wrapper, call)
     call = call.passing(list(map(named, call.args)))
     per_argument = items_of(in_axes, frame.heap) if isinstance(in_axes, Tuple | List) else Tuple((), in_axes)
     unsure = False
@@ -86,7 +136,10 @@ def _call_mapped(outer: Call) -> Value:
         if is_none(axis):
             # A container is rebuilt even if it is not mapped.
             return rebuilt(value, frame) if isinstance(value, Dict | List) or is_graph_node(value) else value
-        if constant(axis, int) is not None:
+        if (position := constant(axis, int)) is not None:
+            value = (
+                without_axis(value, position, frame.heap) if detail.is_plain else untyped(value, frame.heap)
+            )
             return tracing.argument(value, which, detail.filtered, rename=True)
         if isinstance(axis, Dict) and isinstance(value, Dict):
             axes, entries = entries_of(axis, frame.heap), entries_of(value, frame.heap)
@@ -97,10 +150,10 @@ def _call_mapped(outer: Call) -> Value:
         if isinstance(axis, Tuple | List) and isinstance(value, Tuple | List):
             inner, parts = items_of(axis, frame.heap), items_of(value, frame.heap)
             if inner.rest is None and parts.rest is None and len(inner.items) == len(parts.items):
-                mapped = Tuple(
+                entered = Tuple(
                     tuple(enter(a, b, which) for a, b in zip(parts.items, inner.items, strict=True))
                 )
-                return new_list(mapped) if isinstance(value, List) else mapped
+                return new_list(entered) if isinstance(value, List) else entered
         unsure = True
         return UNKNOWN
 
@@ -116,28 +169,37 @@ def _call_mapped(outer: Call) -> Value:
     if not unsure:
         repetition.check_lanes(ledger, tracing, call)
     repetition.pass_uses_out(ledger, tracing, call)
-    return tracing.result(result, detail.filtered or not detail.maps_results)
+    result = tracing.result(result, detail.filtered or not detail.maps_results)
+    if not detail.is_plain:
+        return untyped(result, frame.heap)
+    mapped.check_results(result, out_axes)
+    return with_axes(result, out_axes, mapped.size, frame.heap)
 
 
 @model("jax.numpy", "vectorize")
 def _vectorize(call: Call) -> Value:
     if "excluded" in call.keywords or not call.is_complete:
         return UNKNOWN
-    return vectorise(call.passing(call.args[:1], {}))
+    return vectorise(call.passing(call.args[:1], {}), is_plain=False)
 
 
 @model("jax.numpy", "apply_along_axis")
 def _apply_along_axis(call: Call) -> Value:
     if len(call.args) != 3 or call.keywords:
         return UNKNOWN
-    return call.invoke(vectorise(call.passing(call.args[:1], {"in_axes": Const(0)})), call.args[2])
+    return call.invoke(
+        vectorise(call.passing(call.args[:1], {"in_axes": Const(0)}), is_plain=False), call.args[2]
+    )
 
 
 @model("jax", "pmap")
 def parallelise(call: Call, filtered: bool = False) -> Value:
-    return stage(
-        call, call.name, "compile", axes=bound_axes(call.get(1, "axis_name"), call), filtered=filtered
+    specs = tuple(
+        call.keywords.get(name) or (Const(0) if call.is_complete else UNKNOWN)
+        for name in ("in_axes", "out_axes")
     )
+    axes = bound_axes(call.get(1, "axis_name"), call)
+    return stage(call, call.name, "compile", specs, axes=axes, filtered=filtered, types="mapped")
 
 
 @model("jax", "shard_map")
@@ -151,7 +213,16 @@ def _shard_map(call: Call) -> Value:
     static = Selection(unsure) if each.rest is None or isinstance(each.rest, Opaque) else None
     mesh = call.get(1, "mesh")
     axes = mesh.detail.names if isinstance(mesh, Mesh) else None
-    return stage(call, "jax.shard_map", "stage", axes=axes, static=static, may_be_eager=True)
+    return stage(
+        call,
+        "jax.shard_map",
+        "stage",
+        (mesh or UNKNOWN, specs),
+        types="blocks",
+        axes=axes,
+        static=static,
+        may_be_eager=True,
+    )
 
 
 ALIASES["jax.experimental.shard_map.shard_map"] = "jax.shard_map"
@@ -178,7 +249,9 @@ def _collective(call: Call) -> Value:
     # Over a constant, a collective gives a constant.
     if isinstance(value, Const) or (isinstance(value, Data) and value.kind == "host"):
         return NUMBER
-    return lift(value, None, call.frame, filtered=True)
+    keeps_shape = call.short_name in ("psum", "pmean", "pmax", "pmin", "ppermute", "pvary", "pcast")
+    change = (lambda aval: Aval(aval.shape)) if keeps_shape else forget
+    return retyped(lift(value, None, call.frame, filtered=True), change, call.frame.heap)
 
 
 @model("jax.lax", "axis_index axis_size")

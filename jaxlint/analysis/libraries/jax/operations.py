@@ -4,22 +4,13 @@ from __future__ import annotations
 
 import ast
 
+from jaxlint.analysis.avals import Row
 from jaxlint.analysis.detect import timing
 from jaxlint.analysis.detect.demands import computed, origin_of, require_concrete, require_size, staged
 from jaxlint.analysis.detect.hazards import check_masked_hazards
 from jaxlint.analysis.detect.keys.reuse import excuse_alternatives
 from jaxlint.analysis.libraries.jax.dtypes import check_dtype, is_boolean, is_floating
 from jaxlint.analysis.libraries.jax.random import copies_of
-from jaxlint.analysis.libraries.jax.shapes import holds_booleans, literal_shape, shape_fact
-from jaxlint.analysis.libraries.jax.tables import (
-    DATA_DEPENDENT,
-    JNP,
-    LAX,
-    PREDICATES,
-    REJECT_SEQUENCES,
-    SIZES,
-    UNDIFFERENTIATED,
-)
 from jaxlint.analysis.libraries.registry import (
     ALIASES,
     DEFAULTS,
@@ -28,10 +19,11 @@ from jaxlint.analysis.libraries.registry import (
     model,
     qualified,
     returns,
+    row_for,
     words,
 )
 from jaxlint.analysis.machine.call import Call
-from jaxlint.analysis.machine.containers import items_of, new_list
+from jaxlint.analysis.machine.containers import constants_in, items_of, new_list
 from jaxlint.analysis.machine.events import InPlaceApiUsed, SequenceAsArray
 from jaxlint.analysis.values import facts
 from jaxlint.analysis.values.base import (
@@ -51,7 +43,7 @@ from jaxlint.analysis.values.base import (
 )
 from jaxlint.analysis.values.tracing import live, without_gradient
 
-_CONSTRUCTORS = ("zeros", "ones", "empty", "full")
+JNP, LAX = "jax.numpy", "jax.lax"
 # Operations that people time on their own.
 _HEAVY = words("dot matmul einsum tensordot solve inv svd eigh qr cholesky fft fft2 fftn")
 _MORE_RESULTS = words("return_index return_inverse return_counts")
@@ -60,29 +52,33 @@ _LIKE = ("zeros_like", "ones_like", "empty_like", "full_like")
 
 def operation(call: Call) -> Data:
     """Any function from arrays to one array."""
-    name, args = call.name, call.args
-    if call.frame.run.trace is not None:
-        for position, parameter in SIZES.get(name, ()):
-            require_size(call.get(position, parameter), call)
-        fixed = DATA_DEPENDENT.get(name)
-        if fixed is not None and args and _is_omitted(call, fixed):
-            _require_known_size(args[0], call)
-    if args and type(args[0]) is not Data and name in REJECT_SEQUENCES:
-        _reject_sequence(args[0], call)
+    row = row_for(call.name)
+    if row is not None:
+        _check_operands(row, call)
     if call.keywords:
         check_dtype(call.keywords.get("dtype"), call)
         if getattr(call.keywords.get("out"), "kind", "") in ("array", "numpy"):
             call.emit(InPlaceApiUsed(call.site, f"{call.callee_text}(out=...)", "assign the result instead"))
     # What picks items by their values looks at the concrete ones.
-    origin = without_gradient(computed(call)) if name in DATA_DEPENDENT else computed(call)
-    short = call.short_name
-    if short in _HEAVY and call.trace is None:
+    origin = without_gradient(computed(call)) if row and row.sized_by else computed(call)
+    if call.short_name in _HEAVY and call.trace is None:
         timing.dispatched(call.frame, call.node)
-    if short in UNDIFFERENTIATED or (
+    if (row and row.no_derivative) or (
         origin and call.keywords and not is_floating(call.keywords.get("dtype"))
     ):
-        return Data("array", without_gradient(origin), None, facts.MASK if short in PREDICATES else None)
+        return Data("array", without_gradient(origin), None, facts.MASK if row and row.gives_mask else None)
     return Data("array", origin)
+
+
+def _check_operands(row: Row, call: Call) -> None:
+    first = call.get(0)
+    if call.frame.run.trace is not None:
+        for parameter in row.static:
+            require_size(call.get(row.position(parameter), parameter), call)
+        if row.sized_by and first and _is_omitted(call, row.sized_by):
+            _require_known_size(first, call)
+    if row.rejects_list and first and type(first) is not Data:
+        _reject_sequence(first, call)
 
 
 def _reject_sequence(value: Value, call: Call) -> None:
@@ -184,7 +180,7 @@ HINTS.update(dict.fromkeys(["jax.Ref", "jax.ref.Ref", "jax.ArrayRef"], Data("ref
 
 @model(JNP, "zeros ones empty full zeros_like ones_like empty_like full_like eye arange reshape")
 def _construct(call: Call) -> Value:
-    name, heap = call.short_name, call.frame.heap
+    name = call.short_name
     # A `_like` function uses only the shape of an array.
     takes_shape = name in _LIKE and isinstance(call.get(0), Data)
     origin = operation(call.passing((HOST, *call.args[1:])) if takes_shape else call).origin
@@ -192,32 +188,19 @@ def _construct(call: Call) -> Value:
         {"full": 2, "full_like": 2, "eye": 3, "arange": 3, "reshape": None}.get(name, 1), "dtype"
     )
     check_dtype(dtype, call)
-    source = call.get(0)
-    fact: facts.Fact | None = None
-    if is_boolean(dtype):
-        fact = facts.MASK
-    elif name in _CONSTRUCTORS:
-        fact = shape_fact(call.get(0, "shape"), heap)
-    elif (
-        name == "arange"
-        and len(call.args) == 1
-        and "stop" not in call.keywords
-        and "step" not in call.keywords
-    ):
-        fact = shape_fact(source, heap)
-    elif name == "reshape":
-        return _rearranged(source, shape_fact(call.get(1, "shape"), heap))
-    return Data("array", origin, None, fact)
+    if name == "reshape":
+        return _rearranged(call.get(0))
+    return Data("array", origin, None, facts.MASK if is_boolean(dtype) else None)
 
 
-def _rearranged(source: Value | None, fact: facts.Fact | None = None) -> Value:
+def _rearranged(source: Value | None) -> Value:
     """The result of a function that hands back its argument when it has nothing to do."""
     if not isinstance(source, Data) or source.kind not in TRACEABLE:
         return Data("maybe", source.origin) if isinstance(source, Data) and source.origin else UNKNOWN
     if source.kind == "key":
         return Data("key", source.origin, source.cell)
     return Data(
-        "array", source.origin, None, source.fact if source.fact in (facts.MASK, facts.DECLARED) else fact
+        "array", source.origin, None, source.fact if source.fact in (facts.MASK, facts.DECLARED) else None
     )
 
 
@@ -234,9 +217,11 @@ def _convert(call: Call) -> Value:
     if isinstance(source, Data) and source.kind == "key":
         return Data("key", origin, source.cell)
     origin = origin if is_floating(dtype) else without_gradient(origin)
-    is_mask = is_mask or (dtype is None and holds_booleans(source, call.frame.heap))
-    shape = literal_shape(source, call.frame.heap) if call.short_name != "broadcast_to" else None
-    return Data("array", origin, None, facts.MASK if is_mask else None if "ndmin" in call.keywords else shape)
+    listed = (
+        constants_in(source, call.frame.heap) if dtype is None and isinstance(source, Tuple | List) else None
+    )
+    is_mask = is_mask or bool(listed and all(type(item) is bool for item in listed))
+    return Data("array", origin, None, facts.MASK if is_mask else None)
 
 
 @model(JNP, "float64 complex128")

@@ -2,13 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
+
+from jaxlint.analysis.avals import Aval
+from jaxlint.analysis.detect.contracts.pytrees import check_same_tree
+from jaxlint.analysis.detect.contracts.signatures import check_arity
 from jaxlint.analysis.detect.keys.ledger import separate_ledger
 from jaxlint.analysis.detect.keys.repetition import check_leaves
+from jaxlint.analysis.detect.trial import trial
 from jaxlint.analysis.libraries.jax.sharding import PartitionSpec
 from jaxlint.analysis.libraries.registry import ALIASES, model, returns, words
 from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.machine.containers import new_list
+from jaxlint.analysis.machine.events import TypeFault
 from jaxlint.analysis.machine.joins import anonymous, join_all, traced_item
+from jaxlint.analysis.machine.structure import leaf_type, leaves_of
 from jaxlint.analysis.machine.trees import leaves, map_leaves
 from jaxlint.analysis.values import facts
 from jaxlint.analysis.values.base import (
@@ -27,6 +35,7 @@ from jaxlint.analysis.values.classes import Instance
 from jaxlint.analysis.values.tracing import live
 
 TREE = "jax.tree"
+_MOST_TYPED_LEAVES = 8
 
 for _name in words("map leaves flatten unflatten structure reduce all transpose map_with_path"):
     ALIASES[f"jax.tree_util.tree_{_name}"] = ALIASES[f"jax.tree_{_name}"] = f"{TREE}.{_name}"
@@ -52,7 +61,7 @@ def any_leaf(tree: Value, call: Call) -> Value:
         if isinstance(leaf, Instance):
             leaf = Data("maybe", leaf.origin) if live(leaf.origin) else UNKNOWN
         if isinstance(leaf, Data) and leaf.kind in ("tree", "host"):
-            leaf = Data("array", leaf.origin) if leaf.kind == "tree" else UNKNOWN
+            leaf = Data("array", leaf.origin, aval=leaf.aval) if leaf.kind == "tree" else UNKNOWN
         found.append(leaf)
     common = anonymous(join_all(found, call.frame.heap) or UNKNOWN)
     return Data("maybe", common.origin) if isinstance(common, Data) and common.kind == "partly" else common
@@ -81,6 +90,11 @@ def _map(call: Call) -> Value:
     if len(call.args) < 2:
         return UNKNOWN
     frame, (function, tree, *others) = call.frame, call.args
+    is_plain = call.is_complete and not call.keywords
+    if is_plain and not check_arity(function, len(call.args) - (call.short_name == "map"), call.name, call):
+        return UNKNOWN
+    for other in others if is_plain else ():
+        check_same_tree(tree, other, (call.describe(tree), call.describe(other)), call)
     if not others and isinstance(tree, Container | Tuple):
         # Partition specs have nothing in common to stand for them all.
         specs = [leaf for leaf in leaves(tree, frame) if isinstance(leaf, PartitionSpec)]
@@ -105,19 +119,39 @@ def _map(call: Call) -> Value:
     if is_one_leaf:
         return result
     if isinstance(tree, Tuple | Container | Instance):
-        return _rebuilt(tree, result, call)
+        typed = _leaf_types(function, call.args[1:], call) if is_plain and call.short_name == "map" else None
+        return _rebuilt(tree, result, typed, call)
     kind: Kind = "tree" if result.kind in TRACEABLE else "maybe" if result.origin else "unknown"
     return Data(kind, result.origin)
 
 
 def _subtree(tree: Value, call: Call) -> Value:
     leaf = any_leaf(tree, call)
+    if isinstance(leaf, Data) and leaf_type(tree) is None:
+        leaf = leaf.replace(aval=None)
     return (
-        Data("tree", leaf.origin) if isinstance(leaf, Data) and leaf.kind == "array" and leaf.origin else leaf
+        Data("tree", leaf.origin, aval=leaf.aval)
+        if isinstance(leaf, Data) and leaf.kind == "array" and leaf.origin
+        else leaf
     )
 
 
-def _rebuilt(tree: Value, leaf: Data, call: Call) -> Value:
+def _leaf_types(function: Value, trees: Sequence[Value], call: Call) -> Iterator[Aval | None] | None:
+    """The types of the results, leaf by leaf, if the trees are small and their shapes are known."""
+    columns = [dict(leaves_of(tree, call.frame.heap)) for tree in trees]
+    is_known = all(aval and aval.shape for column in columns for aval in column.values())
+    if (
+        not is_known
+        or len(columns[0]) > _MOST_TYPED_LEAVES
+        or any(column.keys() != columns[0].keys() for column in columns)
+    ):
+        return None
+    with trial(call.frame, keeps=(TypeFault,)):
+        rows = [[Data("array", aval=column[path]) for column in columns] for path in columns[0]]
+        return iter([leaf_type(call.invoke(function, *row)) for row in rows])
+
+
+def _rebuilt(tree: Value, leaf: Data, types: Iterator[Aval | None] | None, call: Call) -> Value:
     """`tree` with `leaf` for each leaf. A part that is not known may hold several."""
     is_array = leaf.kind in TRACEABLE
     several = Data("tree" if is_array else "maybe" if leaf.origin else "unknown", leaf.origin)
@@ -126,8 +160,12 @@ def _rebuilt(tree: Value, leaf: Data, call: Call) -> Value:
         is_single = isinstance(old, Const) or (
             isinstance(old, Data) and old.kind in ("array", "key", "numpy")
         )
+        if types is not None and leaf_type(old):
+            return leaf.replace(aval=next(types, None)) if is_array else leaf
         return leaf if is_single else several
 
     if isinstance(tree, Instance):
+        # Its fields are visited in another order.
+        types = None
         tree = Instance(tree.cls, tree.cell, None, exact=tree.exact)
     return map_leaves(tree, replace, call.frame, live(leaf.origin), filtered=not is_array)

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import ast
 
+from jaxlint.analysis import avals
 from jaxlint.analysis.detect.demands import computed, require_size
 from jaxlint.analysis.detect.keys.ledger import consume
 from jaxlint.analysis.detect.keys.repetition import check_draw
 from jaxlint.analysis.libraries.jax.dtypes import check_dtype
-from jaxlint.analysis.libraries.jax.shapes import shape_fact
 from jaxlint.analysis.libraries.registry import (
     ALIASES,
     DEFAULTS,
@@ -92,9 +92,14 @@ def _sample(call: Call) -> Value:
     return Data("array", origin, None, facts.MASK if call.short_name == "bernoulli" else None)
 
 
+def _is_several(keys: Data) -> bool:
+    shape = avals.key_shape(keys.aval) if isinstance(keys.aval, avals.Aval) else None
+    return shape is not None and bool(shape.dims)
+
+
 def copies_of(key: Value | None, call: Call) -> Value | None:
     """An array that repeats `key`, if it is one."""
-    if not isinstance(key, Data) or key.kind != "key" or isinstance(key.fact, facts.Shape):
+    if not isinstance(key, Data) or key.kind != "key" or _is_several(key):
         return None
     return Data("key", computed(call), None, facts.Copies(call.site))
 
@@ -118,7 +123,7 @@ def _split(call: Call) -> Value:
     consume(key, "split", call, constant(count, int))
     require_size(call.get(1, "num"), call)
     copies = key.fact if isinstance(key, Data) and isinstance(key.fact, facts.Copies) else None
-    return Data("key", computed(call), None, _seed_of(key) or copies or shape_fact(count, call.frame.heap))
+    return Data("key", computed(call), None, _seed_of(key) or copies)
 
 
 @model(RANDOM, "fold_in")

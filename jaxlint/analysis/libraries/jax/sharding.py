@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
+from jaxlint.analysis.avals import Shape, show_shape
 from jaxlint.analysis.detect import startup
+from jaxlint.analysis.detect.contracts.axes import MappedAxis
+from jaxlint.analysis.detect.contracts.signatures import counted
+from jaxlint.analysis.detect.shapes.operands import dims_of
 from jaxlint.analysis.libraries.jax.arrays import note_device_count
-from jaxlint.analysis.libraries.jax.shapes import shape_fact
 from jaxlint.analysis.libraries.registry import ALIASES, method, model, receiver
 from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.machine.containers import children, constants_in, new_dict
@@ -46,10 +50,14 @@ class MeshAxes(NamedTuple):
 
 
 class Mesh(Opaque):
+    """Its part is its shape."""
+
     detail: MeshAxes
 
 
 class PartitionSpec(Opaque):
+    """Its part is the tuple of its entries."""
+
     detail: MeshAxes
 
 
@@ -89,9 +97,12 @@ def _initialize(call: Call) -> Value:
 @model(SHARDING, "Mesh AbstractMesh")
 def _mesh(call: Call) -> Value:
     if call.short_name == "make_mesh" and "devices" not in call.keywords:
-        note_device_count(shape_fact(call.get(0, "axis_shapes"), call.frame.heap), call)
+        note_device_count(call.get(0, "axis_shapes"), call)
+    shape = call.get(0, "axis_shapes") if call.short_name == "make_mesh" else None
     names = constants_in(call.get(1, "axis_names"), call.frame.heap)
-    return UNKNOWN if names is None else Mesh(detail=MeshAxes(call.site, tuple(map(str, names))))
+    return (
+        UNKNOWN if names is None else Mesh((shape or UNKNOWN,), MeshAxes(call.site, tuple(map(str, names))))
+    )
 
 
 @method(Mesh, "axis_names.getter")
@@ -107,7 +118,7 @@ def _mesh_shape(call: Call) -> Value:
 @model("jax.experimental.mesh_utils", "create_device_mesh")
 def _device_mesh(call: Call) -> Value:
     if call.get(1, "devices") is None:
-        note_device_count(shape_fact(call.get(0, "mesh_shape"), call.frame.heap), call)
+        note_device_count(call.get(0, "mesh_shape"), call)
     return UNKNOWN
 
 
@@ -115,7 +126,7 @@ def _device_mesh(call: Call) -> Value:
 def _partition_spec(call: Call) -> Value:
     heap = call.frame.heap
     names = [name for part in call.args for name in constants_in(part, heap) or () if isinstance(name, str)]
-    return PartitionSpec(detail=MeshAxes(call.site, tuple(names)))
+    return PartitionSpec((Tuple(tuple(call.args), call.more),), MeshAxes(call.site, tuple(names)))
 
 
 def check_specs(mesh: Value | None, specs: Value | None, call: Call, depth: int = 3) -> None:
@@ -133,6 +144,51 @@ def check_specs(mesh: Value | None, specs: Value | None, call: Call, depth: int 
     elif specs is not None and depth:
         for child in children(specs, call.frame.heap):
             check_specs(mesh, child, call, depth - 1)
+
+
+def check_blocks(mesh: Value, specs: Value, mapped: MappedAxis, call: Call) -> None:
+    """Check the arguments of a `shard_map` against its `in_specs`."""
+    heap = call.frame.heap
+    if (
+        isinstance(specs, Tuple)
+        and specs.rest is None
+        and call.more is None
+        and len(specs.items) != len(call.args)
+    ):
+        problem = (
+            f"`in_specs` has {len(specs.items)}, "
+            f"but jax.shard_map is given {counted(len(call.args), 'argument')}"
+        )
+        mapped.fail(problem, "give one spec for each argument")
+        return
+    sizes = (
+        dict(zip(mesh.detail.names, constants_in(mesh.parts[0], heap) or (), strict=False))
+        if isinstance(mesh, Mesh)
+        else {}
+    )
+    for value, spec in zip(
+        call.args, specs.items if isinstance(specs, Tuple) else [specs] * len(call.args), strict=False
+    ):
+        dims = dims_of(value)
+        entries = (
+            spec.parts[0].items
+            if isinstance(spec, PartitionSpec) and isinstance(spec.parts[0], Tuple)
+            else ()
+        )
+        if dims is None:
+            continue
+        subject = f"{call.describe(value)}, of shape {show_shape(Shape(dims))},"
+        if len(entries) > len(dims):
+            mapped.fail(f"{subject} has fewer axes than its spec has entries", "shorten the spec")
+        for dim, entry in zip(dims, entries, strict=False):
+            blocks = math.prod(
+                size for name in constants_in(entry, heap) or () if type(size := sizes.get(name)) is int
+            )
+            if isinstance(dim, int) and blocks and dim % blocks:
+                mapped.fail(
+                    f"{subject} cannot be split evenly among {blocks} devices",
+                    f"pad that axis to a multiple of {blocks}",
+                )
 
 
 def constrain(specs: Value | None, call: Call) -> None:

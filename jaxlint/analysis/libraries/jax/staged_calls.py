@@ -5,12 +5,17 @@ from __future__ import annotations
 import ast
 from contextlib import nullcontext
 
+from jaxlint.analysis.avals import Dim
 from jaxlint.analysis.detect import conventions, donation, recompilation, timing
+from jaxlint.analysis.detect.contracts.axes import MappedAxis, with_axes, without_axis
+from jaxlint.analysis.detect.contracts.pytrees import check_static_data, rebuild_with_placeholders
+from jaxlint.analysis.detect.contracts.signatures import check_arity
 from jaxlint.analysis.detect.jit_arguments import check_dynamic, check_result, check_static, check_varying
 from jaxlint.analysis.detect.keys.ledger import ledger_of, separate_ledger
 from jaxlint.analysis.detect.keys.repetition import check_global_keys
 from jaxlint.analysis.detect.stale_captures import forget_all_captures, forget_captures, watch_captures
 from jaxlint.analysis.detect.transforming import Tracing
+from jaxlint.analysis.libraries.jax.sharding import check_blocks
 from jaxlint.analysis.libraries.jax.transforms import Staged, Staging
 from jaxlint.analysis.libraries.registry import (
     method,
@@ -21,6 +26,7 @@ from jaxlint.analysis.libraries.wrappers import unwrap
 from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.machine.events import ConstantSeedDrawn
 from jaxlint.analysis.machine.heap import Accesses
+from jaxlint.analysis.machine.retyping import untyped
 from jaxlint.analysis.machine.trees import map_leaves, rebuilt
 from jaxlint.analysis.values import facts
 from jaxlint.analysis.values.base import (
@@ -28,7 +34,10 @@ from jaxlint.analysis.values.base import (
     UNKNOWN,
     Container,
     Data,
+    Tuple,
     Value,
+    constant,
+    is_none,
 )
 
 
@@ -37,13 +46,22 @@ def _call_staged(outer: Call) -> Value:
     wrapper, call = unwrap(outer, Staged)
     staging = wrapper.detail
     frame, function = call.frame, wrapper.parts[0]
+    if (
+        call.is_complete
+        and wrapper.passes_arguments_on
+        and not check_arity(function, len(call.args), staging.name, call, keywords=call.keywords)
+    ):
+        return UNKNOWN
+    size = None
+    if staging.types != "same":
+        call, size = _as_function_sees_it(wrapper, call)
     if staging.may_be_eager and call.staging is None:
         return _call_eagerly(call, staging, function)
     is_outermost = staging.mode == "compile" and call.staging is None
     with Tracing(call, staging.name, staging.mode, staging.site, function, staging.axes) as tracing:
         inner = _traced_arguments(call, staging, tracing)
         if staging.mode == "shape":
-            recompilation.without_effects(inner, function)
+            rebuild_with_placeholders(recompilation.without_effects(inner, function), call)
             return UNKNOWN
         log = frame.heap.start_log(tracing.mark)
         uses, sightings = len(ledger_of(frame).slots), len(frame.sightings)
@@ -62,7 +80,46 @@ def _call_staged(outer: Call) -> Value:
         check_global_keys(uses, staging.name, call)
     if is_outermost:
         _after_dispatch(wrapper, call, inner, reads)
-    return tracing.result(result, staging.filtered or staging.static is None)
+    result = tracing.result(result, staging.filtered or staging.static is None)
+    if staging.types == "mapped":
+        return with_axes(result, wrapper.parts[2], size, frame.heap)
+    return result if staging.types == "same" else untyped(result, frame.heap)
+
+
+def _as_function_sees_it(wrapper: Staged, call: Call) -> tuple[Call, Dim]:
+    """The call with the types that the function gets, and the size of the axis that is mapped."""
+    staging, heap = wrapper.detail, call.frame.heap
+    mapped = MappedAxis(staging.name, staging.site, call, maps_numbers=not staging.filtered)
+    axes: list[Value] = [UNKNOWN] * len(call.args)
+    if staging.types == "blocks":
+        check_blocks(wrapper.parts[1], wrapper.parts[2], mapped, call)
+    elif staging.types == "mapped" and staging.static is not None:
+        in_axes = wrapper.parts[1]
+        for position, value in enumerate(call.args):
+            listed = in_axes.items[position : position + 1] if isinstance(in_axes, Tuple) else (in_axes,)
+            axes[position] = (
+                NONE if staging.static.has(position, len(axes)) else listed[0] if listed else UNKNOWN
+            )
+            mapped.take(value, axes[position], f"argument {position}")
+
+    def seen(value: Value, axis: Value) -> Value:
+        position = constant(axis, int)
+        inner = (
+            value
+            if is_none(axis)
+            else untyped(value, heap)
+            if position is None
+            else without_axis(value, position, heap)
+        )
+        call.written.extend(
+            (inner, node) for given, node in list(call.written) if given is value and inner is not value
+        )
+        return inner
+
+    keywords = {name: seen(value, UNKNOWN) for name, value in call.keywords.items()}
+    inner = call.passing(list(map(seen, call.args, axes)), keywords)
+    inner.more = call.more and untyped(call.more, heap)
+    return inner, mapped.size
 
 
 def _call_eagerly(call: Call, staging: Staging, function: Value) -> Value:
@@ -122,6 +179,7 @@ def _traced_arguments(call: Call, staging: Staging, tracing: Tracing) -> Call:
             check_varying(value, staging.site, call)
         if is_plain:
             check_dynamic(value, which, tracing, call)
+            check_static_data(value, staging.name, call)
         return tracing.argument(value, which, staging.filtered)
 
     inner = call.passing(
@@ -140,6 +198,8 @@ def _traced_arguments(call: Call, staging: Staging, tracing: Tracing) -> Call:
 @method(Staged, "lower trace eval_shape")
 def _ahead_of_time(outer: Call) -> Value:
     wrapper, call = unwrap(outer, Staged)
+    for value in call.values:
+        rebuild_with_placeholders(value, call)
     with timing.nothing_dispatched(call.frame):
         recompilation.without_effects(call, wrapper)
     return UNKNOWN

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from jaxlint.analysis.detect import recompilation
+from jaxlint.analysis.detect.jit_arguments import check_hashable_function
 from jaxlint.analysis.libraries.registry import (
     ALIASES,
     awaiting_function,
@@ -61,10 +62,19 @@ class Staging(NamedTuple):
     may_be_eager: bool = False
     # Whether it is JAX's own `jit` or `pmap`, for which every leaf that goes in or out must be an array.
     takes_only_arrays: bool = False
+    # How its function sees the arrays: as they are, less a mapped axis, one device's block, or in some other
+    # way.
+    types: Literal["same", "mapped", "blocks", "unknown"] = "same"
 
 
 class Staged(Transformed):
+    """After its function, `pmap` has `in_axes` and `out_axes`, and `shard_map` its mesh and `in_specs`."""
+
     detail: Staging
+
+    @property
+    def passes_arguments_on(self) -> bool:
+        return self.detail.types != "unknown"
 
 
 def selection(
@@ -86,7 +96,7 @@ def selection(
     return Selection(tuple(positions), tuple(keywords))
 
 
-def stage(call: Call, name: str, mode: Mode, **options: Any) -> Value:
+def stage(call: Call, name: str, mode: Mode, parts: tuple[Value, ...] = (), **options: Any) -> Value:
     """Build a staging transform from its usual keywords. `options` override fields of `Staging`."""
     function = function_argument(call)
     if function is None:
@@ -127,7 +137,7 @@ def stage(call: Call, name: str, mode: Mode, **options: Any) -> Value:
         fresh=fresh,
         takes_only_arrays=call.name in ("jax.jit", "jax.pmap"),
     )
-    return wrap(Staged, function, staging._replace(**options), call)
+    return wrap(Staged, function, staging._replace(**options), call, *parts)
 
 
 def _forwards_arguments(parameters: Parameters) -> bool:
@@ -154,7 +164,9 @@ def _is_valid(chosen: Selection, option: str, parameters: Parameters, call: Call
 
 @model("jax", "jit")
 def jit(call: Call) -> Value:
-    return stage(call, call.name, "compile")
+    check_hashable_function(function_argument(call), call)
+    # A project's own transform may do anything to shapes.
+    return stage(call, call.name, "compile", types="same" if call.name == "jax.jit" else "unknown")
 
 
 ALIASES.update(
@@ -174,7 +186,7 @@ def is_configured_transform(callee: Value, options: AnalysisOptions) -> bool:
 
 @model("jax", "checkpoint remat")
 def _checkpoint(call: Call) -> Value:
-    return stage(call, call.name, "stage", **({"static": None} if "concrete" in call.keywords else {}))
+    return stage(call, call.name, "stage", (), **({"static": None} if "concrete" in call.keywords else {}))
 
 
 @model("jax", "make_jaxpr")

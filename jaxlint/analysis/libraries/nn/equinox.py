@@ -5,7 +5,7 @@ from __future__ import annotations
 from jaxlint.analysis.detect.keys.ledger import consume
 from jaxlint.analysis.libraries.jax import autodiff, mapping
 from jaxlint.analysis.libraries.jax.transforms import Selection, shapes_only, stage
-from jaxlint.analysis.libraries.nn.layers import layer
+from jaxlint.analysis.libraries.nn.layers import Layer, layer
 from jaxlint.analysis.libraries.python import stdlib
 from jaxlint.analysis.libraries.registry import BASES, first_argument, method, model, receiver, returns
 from jaxlint.analysis.machine.call import Call
@@ -35,9 +35,7 @@ model(
     "AdaptiveMaxPool1d AdaptiveMaxPool2d AdaptiveMaxPool3d RotaryPositionalEmbedding",
 )(layer)
 model(EQX, "filter_eval_shape")(shapes_only)
-returns(
-    UNKNOWN, EQX, "filter is_array is_inexact_array is_array_like tree_equal tree_pprint filter_pure_callback"
-)
+returns(UNKNOWN, EQX, "is_array is_inexact_array is_array_like tree_equal tree_pprint filter_pure_callback")
 
 
 @model(f"{EQX}.nn", "LSTMCell SpectralNorm")
@@ -97,6 +95,12 @@ def _updated(call: Call) -> Value:
     tree = call.get(1, "pytree") if call.short_name == "tree_at" else call.get(0, "model")
     call.returns_update_of(tree or UNKNOWN)
     return _same_kind(tree)
+
+
+@model(EQX, "filter")
+def _filter(call: Call) -> Value:
+    tree = first_argument(call)
+    return tree if isinstance(tree, Layer) else UNKNOWN
 
 
 @model(EQX, "partition")

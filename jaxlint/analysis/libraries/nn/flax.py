@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from jaxlint.analysis.detect.demands import computed, origin_of
 from jaxlint.analysis.detect.keys.ledger import consume, separate_ledger
+from jaxlint.analysis.detect.shapes.initialised import initial_variables
 from jaxlint.analysis.detect.transforming import UPDATED, change_in_place
 from jaxlint.analysis.libraries.jax import autodiff, control_flow, mapping
 from jaxlint.analysis.libraries.jax.operations import operation
 from jaxlint.analysis.libraries.jax.transforms import Selection, Staged, Staging, shapes_only, stage
+from jaxlint.analysis.libraries.nn.layer_types import pooled
 from jaxlint.analysis.libraries.nn.layers import ACTIVATIONS, layer, run_with_stream, stream_key
 from jaxlint.analysis.libraries.python import stdlib
 from jaxlint.analysis.libraries.registry import (
@@ -25,8 +27,8 @@ from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.machine.callables import bind, parameters_of
 from jaxlint.analysis.machine.containers import children, constants_in
 from jaxlint.analysis.machine.instances import class_member, library_class, replaced
+from jaxlint.analysis.machine.retyping import untyped
 from jaxlint.analysis.machine.trees import lift
-from jaxlint.analysis.values import facts
 from jaxlint.analysis.values.base import (
     FALSE,
     HOST,
@@ -125,6 +127,12 @@ returns(HOST, MODULE, "has_variable has_rng is_initializing is_mutable_collectio
 returns(UNKNOWN, MODULE, "variable get_variable")
 
 
+@model(LINEN, "avg_pool max_pool")
+@model(NNX, "avg_pool max_pool")
+def _pool(call: Call) -> Value:
+    return operation(call).replace(aval=pooled(call))
+
+
 @model(MODULE, "param")
 def _param(call: Call) -> Value:
     return Data("tree", computed(call.passing((), {})))
@@ -154,15 +162,11 @@ def _run_module(call: Call) -> Value:
         # This pass only finds the parameters' shapes, so what it draws is thrown away.
         with separate_ledger(call.frame):
             inner.to(forward or UNKNOWN)
-        call.frame.take_notes(notes)
+        variables = initial_variables(call.frame.take_notes(notes), call)
         for key in keys[:1]:
             consume(key, "init", call)
-        return (
-            Data("tree", fact=facts.VARIABLES)
-            if call.short_name == "init" and call.trace is None
-            else UNKNOWN
-        )
-    result = run_with_stream(inner, forward or UNKNOWN, keys, "stream")
+        return variables if call.short_name == "init" and call.trace is None else UNKNOWN
+    result = run_with_stream(inner, forward or UNKNOWN, keys, "stream", call.get(1, "variables"))
     if call.more_keywords is not None or "capture_intermediates" in call.keywords:
         return UNKNOWN
     return result if mutable is None or constant(mutable, bool) is False else UNKNOWN
@@ -196,7 +200,14 @@ def _lifted(call: Call) -> Value:
         return UNKNOWN
     # `in_axes` may broadcast all but the carry.
     positions = (0, *(range(2, len(names)) if "in_axes" in call.keywords else static))
-    staging = Staging(call.name, "stage", call.site, Selection(positions, tuple(names)), axes=None)
+    staging = Staging(
+        call.name,
+        "stage",
+        call.site,
+        Selection(positions, tuple(names)),
+        axes=None,
+        types="unknown" if call.short_name == "scan" else "same",
+    )
     if isinstance(target, Class):
         return LiftedClass((target,), staging)
     return Staged((target,), staging)
@@ -232,7 +243,7 @@ def _nnx_jit(call: Call) -> Value:
 
 @model(NNX, "scan")
 def _nnx_scan(call: Call) -> Value:
-    return stage(call, call.name, "stage", static=None, axes=None)
+    return stage(call, call.name, "stage", static=None, axes=None, types="unknown")
 
 
 @model(NNX, "remat")
@@ -294,8 +305,12 @@ def _merge(call: Call) -> Value:
     graph = first_argument(call)
     if not isinstance(graph, GraphDefinition):
         return UNKNOWN
+    # The state may have been stacked or sliced since the split.
     return lift(
-        graph.parts[0], origin_of(Tuple(tuple(call.args)), call.frame.heap), call.frame, filtered=True
+        untyped(graph.parts[0], call.frame.heap),
+        origin_of(Tuple(tuple(call.args)), call.frame.heap),
+        call.frame,
+        filtered=True,
     )
 
 

@@ -7,16 +7,17 @@ from typing import NamedTuple
 
 from jaxlint.analysis.detect.demands import computed, require_concrete, require_size
 from jaxlint.analysis.detect.keys.ledger import consume
+from jaxlint.analysis.detect.shapes.initialised import check_widths, initial_variables
 from jaxlint.analysis.detect.transforming import Tracing
 from jaxlint.analysis.libraries.jax.mapping import use_axes
+from jaxlint.analysis.libraries.nn.layer_types import LayerType, layer_type, output_of
 from jaxlint.analysis.libraries.registry import BASES, method, methods_of, model, receiver, returns
 from jaxlint.analysis.libraries.wrappers import unwrap
 from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.machine.containers import children, constants_in
-from jaxlint.analysis.machine.events import Consumption, FrozenAttributeWritten, KeyStreamUsed
+from jaxlint.analysis.machine.events import Consumption, FrozenAttributeWritten, KeyStreamUsed, LayerApplied
 from jaxlint.analysis.machine.frame import Note
 from jaxlint.analysis.machine.iteration import iterate
-from jaxlint.analysis.values import facts
 from jaxlint.analysis.values.base import TEXT, UNKNOWN, Const, Data, Opaque, Tuple, Value, constant
 from jaxlint.analysis.values.objects import Transformed
 
@@ -24,7 +25,7 @@ ACTIVATIONS = (
     "relu relu6 gelu elu selu celu silu swish sigmoid tanh softplus softmax "
     "log_softmax log_sigmoid leaky_relu "
     "hard_tanh hard_sigmoid hard_swish glu soft_sign one_hot logsumexp "
-    "avg_pool max_pool dot_product_attention"
+    "dot_product_attention"
 )
 _MODE_FLAGS = ("deterministic", "use_running_average", "is_training", "inference")
 
@@ -50,14 +51,20 @@ def stream_key(call: Call, is_explicit: bool = True) -> Value:
     return Data("key", computed(call.passing((), {})))
 
 
-def run_with_stream(call: Call, function: Value, keys: list[Value], how: Consumption) -> Value:
+def run_with_stream(
+    call: Call, function: Value, keys: list[Value], how: Consumption, variables: Value | None = None
+) -> Value:
     """Call a forward pass. `keys` are consumed if it draws from its stream."""
     frame = call.frame
     earlier = frame.take_notes(0)
     result = call.to(function)
     notes = frame.take_notes(0)
-    for note in (*earlier, *(note for note in notes if not isinstance(note.event, KeyStreamUsed))):
+    for note in (
+        *earlier,
+        *(note for note in notes if not isinstance(note.event, KeyStreamUsed | LayerApplied)),
+    ):
         frame.note(note)
+    check_widths(variables, notes, call)
     if any(isinstance(note.event, KeyStreamUsed) for note in notes):
         for key in keys:
             consume(key, how, call)
@@ -69,10 +76,15 @@ class LayerOptions(NamedTuple):
     is_random: bool
     # The axis names over which it averages while training.
     axes: tuple[Hashable, ...]
+    type: LayerType | None
 
 
 class Layer(Opaque):
     detail: LayerOptions
+
+    @property
+    def tree_name(self) -> str | None:
+        return self.detail.name if self.detail.name.startswith("equinox.") else None
 
     @property
     def why_untraceable(self) -> str | None:
@@ -112,7 +124,7 @@ def layer(call: Call) -> Value:
         use_axes(Tuple(tuple(map(Const, axes or ()))), call)
         axes = None
     is_random = call.short_name == "Dropout" and not _says(call, "deterministic")
-    return Layer(detail=LayerOptions(call.name, is_random, tuple(axes or ())))
+    return Layer(detail=LayerOptions(call.name, is_random, tuple(axes or ()), layer_type(call)))
 
 
 @method(Layer, "__call__")
@@ -126,14 +138,22 @@ def _call_layer(call: Call) -> Value:
         consume(key, "draw", call)
     if "inference" not in call.keywords:
         use_axes(Tuple(tuple(map(Const, detail.axes))), call)
-    output = Data("array", computed(call.passing(call.args[1:2], {})))
+    output = _output(detail, call.get(1), call)
     return Tuple((output, UNKNOWN)) if detail.name == "equinox.nn.BatchNorm" else output
+
+
+def _output(layer: LayerOptions, value: Value | None, call: Call) -> Data:
+    aval = output_of(layer.type, layer.name, value, call) if layer.type and value else None
+    return Data("array", computed(call.passing([value] if value else (), {})), aval=aval)
 
 
 @method(Layer, "init")
 def _initial_variables(call: Call) -> Value:
     consume(call.get(1, "rngs"), "init", call)
-    return UNKNOWN if call.trace else Data("tree", fact=facts.VARIABLES)
+    notes = len(call.frame.notes)
+    _output(receiver(call, Layer).detail, call.get(2), call)
+    variables = initial_variables(call.frame.take_notes(notes), call)
+    return UNKNOWN if call.trace else variables
 
 
 returns(TEXT, methods_of(Layer), "tabulate")
@@ -146,7 +166,14 @@ def _apply_layer(call: Call) -> Value:
         for key in children(streams, call.frame.heap):
             consume(key, "stream", call)
     is_plain = call.is_complete and not {"mutable", "method"} & set(call.keywords)
-    return Data("array", computed(call.passing(call.args[1:], {}))) if is_plain else UNKNOWN
+    if not is_plain:
+        return UNKNOWN
+    notes = len(call.frame.notes)
+    output = _output(built.detail, call.get(2), call).replace(
+        origin=computed(call.passing(call.args[1:], {}))
+    )
+    check_widths(call.get(1, "variables"), call.frame.take_notes(notes), call)
+    return output
 
 
 @method(Layer, "__setattr__")

@@ -12,6 +12,7 @@ from jaxlint.analysis.detect.demands import (
     require_size,
     require_untraced,
 )
+from jaxlint.analysis.detect.shapes.operands import dims_of, size_value
 from jaxlint.analysis.detect.transforming import ADVANCED
 from jaxlint.analysis.libraries.registry import (
     DEFAULTS,
@@ -48,6 +49,7 @@ from jaxlint.analysis.values.base import (
 )
 from jaxlint.analysis.values.objects import Iterator, Range, Slice
 from jaxlint.analysis.values.tracing import live
+from jaxlint.analysis.values.typing import INTEGER
 
 PYTHON = "builtins"
 # From this many passes on, a loop's index counts as taking ever new values.
@@ -103,8 +105,8 @@ def _text(call: Call) -> Value:
 @model(PYTHON, "len")
 def _len(call: Call) -> Value:
     value = first_argument(call)
-    if isinstance(value, Data) and isinstance(value.fact, facts.Shape) and value.fact.sizes[0]:
-        return Const(value.fact.sizes[0])
+    if dims := dims_of(value):
+        return size_value(dims[0])
     return Const(len(value.items)) if isinstance(value, Tuple) and value.rest is None else NUMBER
 
 
@@ -120,7 +122,7 @@ def _range(call: Call) -> Value:
         count if count is not None else _default_of(call.expression(call.args[0]), call) if call.args else 0
     )
     is_long = usual >= _MANY_PASSES
-    return Range((Data("host", fact=facts.COUNTER) if is_long else NUMBER,), count)
+    return Range((Data("host", fact=facts.COUNTER if is_long else facts.NUMBER, aval=INTEGER),), count)
 
 
 def _default_of(limit: ast.expr | None, call: Call) -> int:

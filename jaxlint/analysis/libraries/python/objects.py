@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from jaxlint.analysis.libraries.registry import first_argument, method, model, qualified, receiver
 from jaxlint.analysis.machine.call import Call
-from jaxlint.analysis.machine.containers import items_of
-from jaxlint.analysis.machine.instances import forget_attributes
+from jaxlint.analysis.machine.containers import items_of, new_dict
+from jaxlint.analysis.machine.instances import forget_attributes, set_attributes
 from jaxlint.analysis.values import facts
 from jaxlint.analysis.values.base import (
     FALSE,
@@ -16,6 +16,7 @@ from jaxlint.analysis.values.base import (
     Const,
     Data,
     Dict,
+    Entries,
     External,
     List,
     Tuple,
@@ -36,7 +37,18 @@ def _getattr(call: Call) -> Value:
     return call.attribute(call.args[0], name) if name is not None and len(call.args) == 2 else UNKNOWN
 
 
-@model(PYTHON, "setattr object.__setattr__ vars")
+@model(PYTHON, "vars")
+def _vars(call: Call) -> Value:
+    owner, heap = first_argument(call), call.frame.heap
+    if not isinstance(owner, Instance):
+        return UNKNOWN
+    attributes = new_dict(Entries(set_attributes(owner, heap), UNKNOWN))
+    # A write to the dict changes the object.
+    forget_attributes(owner, heap)
+    return attributes
+
+
+@model(PYTHON, "setattr object.__setattr__")
 def _setattr(call: Call) -> Value:
     owner, name = first_argument(call), constant(call.get(1), str)
     if isinstance(owner, Instance):

@@ -24,6 +24,7 @@ from jaxlint.analysis.machine.events import TracerCached
 from jaxlint.analysis.machine.instances import declared_fields, library_class, replaced
 from jaxlint.analysis.machine.iteration import iterate, iterator_over
 from jaxlint.analysis.machine.joins import any_item, join, traced_item
+from jaxlint.analysis.machine.retyping import untyped
 from jaxlint.analysis.values.base import (
     FALSE,
     TRUE,
@@ -146,7 +147,7 @@ def _reduce(call: Call) -> Value:
     item = any_item(items, call.frame.heap) or UNKNOWN
     result = call.invoke(call.args[0], call.get(2) or item, traced_item(items.items) or item)
     # With one item or none, the function does not run.
-    return join(result, call.get(2) or item, call.frame.heap)
+    return untyped(join(result, call.get(2) or item, call.frame.heap), call.frame.heap)
 
 
 @model("itertools", "cycle islice")

@@ -1,0 +1,1 @@
+"""What each transform demands of its function and its arguments."""

@@ -1,0 +1,53 @@
+"""A function that cannot take the operands that its transform passes."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from jaxlint.analysis.machine.call import Call
+from jaxlint.analysis.machine.callables import Parameters, parameters_of
+from jaxlint.analysis.machine.events import TypeFault, TypeFaultKind
+from jaxlint.analysis.values.base import Value
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
+def check_arity(
+    function: Value,
+    count: int,
+    transform: str,
+    call: Call,
+    expected: str = "",
+    keywords: Collection[str] = (),
+    kind: TypeFaultKind = "operands",
+) -> bool:
+    """Report a function that cannot take `count` positional arguments, which `expected` may spell out."""
+    parameters = parameters_of(function, call.frame.heap)
+    problem = parameters and parameters.is_whole and _misfit(parameters, count, keywords)
+    if not parameters or not problem:
+        return True
+    definition = parameters.definition
+    name = "the lambda" if definition.name == "<lambda>" else f"`{definition.name}`"
+    passes = f"`{expected}`" if expected else counted(count, "positional argument")
+    remedy = (
+        "pass the operands that the function takes, or bind the others with `functools.partial` or a closure"
+    )
+    places = ((definition.site, "the function is defined here"),)
+    call.emit(
+        TypeFault(
+            call.site, kind, f"{transform} calls {name} with {passes}, but it {problem}", remedy, (), places
+        )
+    )
+    return False
+
+
+def _misfit(parameters: Parameters, count: int, keywords: Collection[str]) -> str:
+    names, given = parameters.names, {*parameters.bound_keywords, *keywords}
+    if count > len(names) and parameters.definition.node.args.vararg is None:
+        return f"takes {counted(len(names), 'positional argument')}"
+    if twice := [name for name in names[:count] if name in given]:
+        return f"is already given `{twice[0]}` by keyword"
+    missing = [name for name in names[count : parameters.required] if name not in given]
+    return f"also needs `{missing[0]}`" if missing else ""

@@ -1,0 +1,69 @@
+"""Layers that fix their input's width at `init`, and are given another at `apply`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from jaxlint.analysis.machine.call import Call
+from jaxlint.analysis.machine.events import LayerApplied, TypeFault
+from jaxlint.analysis.machine.frame import Note
+from jaxlint.analysis.values import facts
+from jaxlint.analysis.values.base import Data, Opaque, Value
+from jaxlint.analysis.values.cells import Cell
+from jaxlint.analysis.values.sites import Site
+
+# A slot of the cell of a model's variables.
+_WIDTHS = ("widths",)
+
+
+class _Widths(Opaque):
+    """The call of `init`, and what each layer was given there, by the calls that lead to it."""
+
+    detail: tuple[Site, tuple[tuple[tuple[Site, ...], int], ...]]
+
+
+def _widths(notes: Iterable[Note], call: Call) -> dict[tuple[Site, ...], int]:
+    applied = ((note.calls[1:], note.event) for note in notes if isinstance(note.event, LayerApplied))
+    return {
+        (*calls, *([event.site] if event.site != call.site else ())): event.features
+        for calls, event in applied
+    }
+
+
+def initial_variables(notes: Iterable[Note], call: Call) -> Data:
+    """What `init` gives. `notes` come from the forward pass that it made."""
+    cell = Cell()
+    cell.slots[_WIDTHS] = _Widths(detail=(call.site, tuple(_widths(notes, call).items())))
+    return Data("tree", None, cell, facts.VARIABLES)
+
+
+def check_widths(variables: Value | None, notes: Iterable[Note], call: Call) -> None:
+    known = (
+        call.frame.heap.read(variables.cell, _WIDTHS)
+        if isinstance(variables, Data) and variables.cell
+        else None
+    )
+    if not isinstance(known, _Widths):
+        return
+    init, expected = known.detail[0], dict(known.detail[1])
+    for path, features in _widths(notes, call).items():
+        if expected.get(path, features) != features:
+            problem = (
+                f"a layer was initialised for {expected[path]} input features, "
+                f"but `{call.callee_text}` gives it {features}"
+            )
+            places = (
+                (init, "the variables are made here"),
+                *((site, "this is the layer") for site in path[-1:]),
+            )
+            call.emit(
+                TypeFault(
+                    call.site,
+                    "layer",
+                    problem,
+                    "initialise the model with an input like those that it will get",
+                    (),
+                    places,
+                )
+            )
+            return

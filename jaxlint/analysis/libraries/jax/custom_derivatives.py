@@ -1,0 +1,124 @@
+"""`jax.custom_vjp` and `jax.custom_jvp`."""
+
+from __future__ import annotations
+
+from jaxlint.analysis.detect.contracts import derivatives as contracts
+from jaxlint.analysis.detect.contracts.signatures import check_arity
+from jaxlint.analysis.detect.demands import origin_of, staged
+from jaxlint.analysis.detect.trial import trial
+from jaxlint.analysis.libraries.jax.autodiff import undifferentiated
+from jaxlint.analysis.libraries.registry import (
+    awaiting_function,
+    method,
+    methods_of,
+    model,
+    receiver,
+    returns,
+)
+from jaxlint.analysis.libraries.wrappers import function_argument, unwrap
+from jaxlint.analysis.machine.call import Call
+from jaxlint.analysis.machine.callables import parameters_of
+from jaxlint.analysis.machine.containers import constants_in
+from jaxlint.analysis.machine.events import HazardMasked
+from jaxlint.analysis.machine.iteration import unpack
+from jaxlint.analysis.values.base import UNKNOWN, Data, Opaque, Tuple, Value, Wrapper
+from jaxlint.analysis.values.cells import Cell
+from jaxlint.analysis.values.tracing import REVERSED
+
+# Slots of a custom derivative's cell.
+_FORWARD, _BACKWARD = ("forward",), ("backward",)
+
+
+class CustomDerivative(Wrapper):
+    """Its detail is how many arguments are not differentiated, if that is known."""
+
+    detail: int | None
+
+
+class RuleDecorator(Opaque):
+    """What `defjvp` gives before it has its function."""
+
+
+@model("jax", "custom_vjp custom_jvp")
+@model("equinox", "filter_custom_vjp filter_custom_jvp")
+def _custom(call: Call) -> Value:
+    function = function_argument(call)
+    if function is None:
+        return awaiting_function(call)
+    constants = constants_in(call.get(1, "nondiff_argnums") or Tuple(()), call.frame.heap)
+    is_known = call.name.startswith("jax.") and call.is_complete and "nondiff_argnames" not in call.keywords
+    return CustomDerivative(
+        (function,), len(constants) if is_known and constants is not None else None, Cell()
+    )
+
+
+@method(CustomDerivative, "__call__")
+def _call_custom(outer: Call) -> Value:
+    """JAX differentiates the rule, never the body."""
+    wrapper, call = unwrap(outer, CustomDerivative)
+    frame = call.frame
+    sightings = len(frame.sightings)
+    result = call.passing([undifferentiated(value, call) for value in call.args]).to(wrapper.parts[0])
+    frame.mute(sightings, (HazardMasked,))
+    origin = origin_of(Tuple(tuple(call.args)), frame.heap)
+    if wrapper.detail != 0 or wrapper.cell is None or origin is None or not origin.traits & REVERSED:
+        return result
+    forward, backward = frame.heap.read(wrapper.cell, _FORWARD), frame.heap.read(wrapper.cell, _BACKWARD)
+    if backward is None:
+        return result
+    if call.is_complete and not call.keywords and _parameter_count(wrapper, call) == len(call.args):
+        with trial(frame):
+            output, residuals = unpack(call.to(forward), 2, frame)
+            cotangents = call.invoke(backward, residuals, output)
+        contracts.check_cotangent_shapes(cotangents, backward, call)
+    # Only a staged derivative hands the rule tracers.
+    if call.staging:
+        traced = staged(None, frame, call.node)
+        call.invoke(backward, Data("maybe", traced), Data("tree", traced))
+    return result
+
+
+def _parameter_count(wrapper: CustomDerivative, call: Call) -> int | None:
+    parameters = parameters_of(wrapper.parts[0], call.frame.heap)
+    is_known = parameters and parameters.is_whole and not parameters.definition.node.args.vararg
+    return len(parameters.positional) if parameters and is_known and wrapper.detail is not None else None
+
+
+def _try_rule(rule: Value, count: int, expected: str, call: Call) -> Value:
+    """What a rule gives for any `count` arguments."""
+    if not check_arity(rule, count, "JAX", call, expected, kind="derivative rule"):
+        return UNKNOWN
+    with trial(call.frame):
+        return call.invoke(rule, *[UNKNOWN] * count)
+
+
+@method(CustomDerivative, "defjvp")
+def _define_forward_mode(call: Call) -> Value:
+    constants, rule = receiver(call, CustomDerivative).detail, call.get(1, "jvp")
+    if rule is not None and constants is not None:
+        result = _try_rule(rule, constants + 2, "" if constants else "(primals, tangents)", call)
+        contracts.check_rule_pair(result, rule, "(output, tangent)", call)
+    return rule or RuleDecorator()
+
+
+@method(CustomDerivative, "def_jvp def_fwd def_bwd")
+def _define_filtered_rule(call: Call) -> Value:
+    return call.get(1) or RuleDecorator()
+
+
+@method(CustomDerivative, "defvjp")
+def _define_reverse_mode(call: Call) -> Value:
+    wrapper, forward, backward = receiver(call, CustomDerivative), call.get(1, "fwd"), call.get(2, "bwd")
+    if wrapper.cell is None or forward is None or backward is None:
+        return UNKNOWN
+    call.frame.heap.write(wrapper.cell, _FORWARD, forward)
+    call.frame.heap.write(wrapper.cell, _BACKWARD, backward)
+    count, constants = _parameter_count(wrapper, call), wrapper.detail or 0
+    if count is not None:
+        contracts.check_rule_pair(_try_rule(forward, count, "", call), forward, "(output, residuals)", call)
+        cotangents = _try_rule(backward, constants + 2, "" if constants else "(residuals, cotangent)", call)
+        contracts.check_cotangent_count(cotangents, count - constants, backward, call)
+    return UNKNOWN
+
+
+returns(UNKNOWN, methods_of(CustomDerivative), "defjvps")

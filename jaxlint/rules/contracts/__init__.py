@@ -1,0 +1,1 @@
+"""What a transform demands of its function and its arguments."""

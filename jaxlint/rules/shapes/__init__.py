@@ -1,0 +1,1 @@
+"""Ranks, sizes and dtypes."""
