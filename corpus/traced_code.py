@@ -153,7 +153,7 @@ class Package:
         while pending:
             caller = pending.popleft()
             for node in caller.nodes:
-                callee = self._resolve(node.func, caller) if isinstance(node, ast.Call) else None
+                callee = self.resolve(node.func, caller) if isinstance(node, ast.Call) else None
                 if callee and not callee.traced_from and not callee.node.decorator_list:
                     callee.traced_from, callee.depth = caller.traced_from, caller.depth + 1
                     pending.append(callee)
@@ -169,13 +169,13 @@ class Package:
             for call in (node for node in scope.nodes if isinstance(node, ast.Call)):
                 transform = scope.module.dotted(call.func)
                 for position in _TRANSFORMS.get(transform, ()):
-                    function = self._resolve(call.args[position], scope) if call.args[position:] else None
+                    function = self.resolve(call.args[position], scope) if call.args[position:] else None
                     if function and function.module is scope.module and not function.node.decorator_list:
                         if transform != "jax.jit" or not call.keywords:
                             function.traced_parameters = set(function.required) - {"self"}
                         yield function
 
-    def _resolve(self, node: ast.expr, scope: Scope | None) -> Scope | None:
+    def resolve(self, node: ast.expr, scope: Scope | None) -> Scope | None:
         module, _, name = scope.module.dotted(node).rpartition(".")
         if module:
             return self.modules[module].scope.child(name) if module in self.modules else None
