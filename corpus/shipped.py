@@ -12,13 +12,13 @@ from pathlib import Path
 from wheels import unpacked
 
 from jaxlint import Finding, check_paths
-from jaxlint.rules.base import FAMILIES
+from jaxlint.rules.base import HUNDREDS, half_of
 
 FAULTS = Path(__file__).with_name("shipped.tsv")
 
 
 def family(finding: Finding) -> str:
-    return FAMILIES[int(finding.code[3])]
+    return HUNDREDS[int(finding.code[3])][half_of(finding.code)]
 
 
 def is_found(fault: dict[str, str], folder: Path, findings: tuple[Finding, ...]) -> bool:

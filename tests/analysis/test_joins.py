@@ -6,13 +6,15 @@ import itertools
 import pytest
 
 from jaxlint import Checker
+from jaxlint.analysis.avals import Aval, Shape
 from jaxlint.analysis.machine.heap import Heap
 from jaxlint.analysis.machine.joins import join
 from jaxlint.analysis.values import base as values
 from jaxlint.analysis.values import facts
 from jaxlint.analysis.values.base import UNKNOWN, Choice, Const, Data, Entries, Tuple
 
-ARRAYS = [Data("array", fact=fact) for fact in (None, facts.MASK, facts.Shape((2,)), facts.Shape((9,)))]
+ARRAYS = [Data("array", fact=fact) for fact in (None, facts.MASK)]
+ARRAYS += [Data("array", aval=Aval(Shape((size,)))) for size in (2, 9)]
 SCALARS = [*map(Const, (0, 1, True, 1.0, "a", "b")), values.NUMBER, values.TEXT, values.HOST]
 LEAVES = [*ARRAYS, *SCALARS, Data("array", fact=facts.DECLARED), Data("key"), Data("tree"), values.NUMPY]
 CONTAINERS = [

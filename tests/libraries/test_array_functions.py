@@ -109,7 +109,7 @@ def samples(module):
 def reported(tmp_path):
     """Of some statements, each in a transformed function of its own, those that get a finding."""
 
-    def reported(statements, rules=("JAX3", "JAX403"), transform="jax.jit"):
+    def reported(statements, rules=("tracers", "JAX403"), transform="jax.jit"):
         statements = list(statements)
         function = "@{}\ndef f{}(v: jax.Array, m: jax.Array, i: jax.Array):\n    {}\n"
         text = "".join(function.format(transform, *numbered) for numbered in enumerate(statements))

@@ -82,8 +82,8 @@ HEADER = "import jax\nimport jax.numpy as jnp\nfrom jax import random\n"
         ("return x if x[0] else -x", "found"),
         ("return x if eval('x[0]') else -x", "missed"),
         ("return x + undefined", "invalid"),
-        ("if x.size > 9:\n        float(x[0])", "latent"),
-        ("if x.size > 9:\n        float(x[0])  # guarded", "false"),
+        ("if eval('x.size') > 9:\n        float(x[0])", "latent"),
+        ("if eval('x.size') > 9:\n        float(x[0])  # guarded", "false"),
     ],
 )
 def test_the_array_oracle_tells_outcomes_apart(body, outcome, tmp_path):

@@ -93,7 +93,7 @@ def test_a_change_to_jaxlint_itself_is_seen(write, tmp_path):
     write("project/a.py", "def f(:\n")
     check = (tmp_path / "project", *JAXLINT, "check")
     assert "cannot parse" in run(*check, env={"PYTHONPATH": str(copy.parent)}).stdout
-    module = copy / "project/source.py"
+    module = copy / "source/text.py"
     module.write_text(module.read_text().replace("cannot parse", "fails to parse"))
     assert "fails to parse" in run(*check, env={"PYTHONPATH": str(copy.parent)}).stdout
 

@@ -32,6 +32,15 @@ RAISES = {
     "unknown-mesh-axis": ("ValueError", "not found in mesh", 1),
     "duplicate-mesh-axis": ("DuplicateSpecError", "at most one positional dimension", 1),
     "unbound-axis-name": ("NameError", "unbound axis name: devices", [0.25, 0.75]),
+    "carry-mismatch": ("TypeError", "carry input and carry output must have equal types", 4),
+    "branch-mismatch": ("TypeError", "branches must have equal output types", 1),
+    "bad-predicate": ("TypeError", "Pred must be a scalar", 1),
+    "operands-mismatch": ("TypeError", "takes 1 positional argument but 2 were given", 16),
+    "bad-axes": ("ValueError", "inconsistent sizes for array axes", 3),
+    "bad-gradient": ("TypeError", "only defined for scalar-output functions", 2),
+    "derivative-rule-mismatch": ("TypeError", "Custom VJP bwd rule must produce", 1),
+    "bad-pytree-class": ("ValueError", "equality of metadata fields", [[1, 1, 1], [2, 2, 2]]),
+    "shape-mismatch": ("TypeError", "contracting dimensions to have the same shape", 3),
 }
 # Rule: the result of bad.py, and that of good.py.
 WRONG_RESULTS = {
@@ -40,6 +49,9 @@ WRONG_RESULTS = {
     "update-discarded": ([0, 0, 0], [1, 0, 2]),
     "where-nan-gradient": (np.nan, 0),
     "index-out-of-bounds": ([0, 0, 0], [0, 0, 1]),
+    "outer-broadcast": (0.5, 0),
+    "float-into-integer": ([0, 1], [0.5, 1]),
+    "constant-overflow": ([1, -np.inf], [1, -65504]),
 }
 # Rules whose `main` returns several values that should all differ.
 REPEATS = [
@@ -170,6 +182,29 @@ def test_hard_coded_devices():
     with pytest.raises(ValueError, match="Number of devices"):
         run("hard-coded-devices", "bad")
     assert run("hard-coded-devices", "good").size == jax.device_count()
+
+
+def test_tree_mismatch():
+    with pytest.raises(ValueError, match="pytree structure error"):
+        run("tree-mismatch", "bad")
+    assert run("tree-mismatch", "good")["bias"] == pytest.approx(0.9)
+
+
+def test_bad_key():
+    with pytest.raises(ValueError, match="not enough values to unpack"):
+        run("bad-key", "bad")
+    assert len(set(map(float, run("bad-key", "good")))) == 3
+
+
+def test_layer_input():
+    with pytest.raises(TypeError, match="contracting dimensions"):
+        run("layer-input", "bad")
+    assert run("layer-input", "good").shape == (8, 5)
+
+
+def test_annotation_mismatch():
+    assert run("annotation-mismatch", "bad").shape[1] != 3
+    assert run("annotation-mismatch", "good").shape[1] == 3
 
 
 def test_every_static_specification_is_run_here():

@@ -93,7 +93,8 @@ def warn_of_overflow(call: Call, name: Blamed, dtype: DType | None) -> None:
         return
     if dtype.is_integer:
         low = 0 if dtype.category == "uint" else -(2 ** (dtype.width - 1))
-        overflows = isinstance(value, int) and not low <= value < low + 2**dtype.width
+        # -1 is the usual way to write the largest unsigned value.
+        overflows = isinstance(value, int) and value != -1 and not low <= value < low + 2**dtype.width
     else:
         limit = _FLOAT_LIMITS.get((dtype.width, dtype.variant), math.inf)
         overflows = dtype.category == "float" and limit <= abs(value) < math.inf

@@ -16,6 +16,7 @@ from jaxlint.analysis.libraries.jax.transforms import is_configured_transform, j
 from jaxlint.analysis.libraries.registry import member_of, methods_of, model_for, row_for
 from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.machine.containers import entries_of
+from jaxlint.analysis.machine.events import TypeFault
 from jaxlint.analysis.machine.frame import Frame
 from jaxlint.analysis.machine.instances import class_member
 from jaxlint.analysis.machine.iteration import iterate
@@ -155,4 +156,6 @@ def _call_option(option: Value, call: Call) -> Value:
     if isinstance(option, External):
         # `numpy` or `jax.numpy`, say: the choice was probably made to suit the arguments.
         call.frame.mute(sightings)
+    # The test that chose this function may also have chosen its arguments.
+    call.frame.mute(sightings, (TypeFault,))
     return result

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from jaxlint.analysis.avals import ANY_ARRAY
-from jaxlint.analysis.detect.shapes.annotations import annotated, mark_trusted
+from jaxlint.analysis.detect.shapes.annotations import annotated, end_trust
 from jaxlint.analysis.interpreter.dispatch import evaluate, execute
 from jaxlint.analysis.interpreter.statements import leave
 from jaxlint.analysis.machine.call import Call
@@ -111,8 +111,7 @@ def run_body(function: Function, frame: Frame) -> Value | None:
             if type(value) is Data and value.aval is not None and value.aval != ANY_ARRAY:
                 hint = run.interpreter.hint(node.returns, frame.module, frame)
                 annotated(value, hint, "the result", node.returns, exit_node, frame)
-    mark_trusted(frame)
-    return _join_exits(frame, isinstance(node, ast.AsyncFunctionDef))
+    return end_trust(_join_exits(frame, isinstance(node, ast.AsyncFunctionDef)), frame)
 
 
 def _join_exits(frame: Frame, is_async: bool) -> Value | None:

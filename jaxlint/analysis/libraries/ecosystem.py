@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from jaxlint.analysis.avals import Aval
 from jaxlint.analysis.detect.contracts.control_flow import check_vector_field
 from jaxlint.analysis.detect.contracts.signatures import check_arity
 from jaxlint.analysis.detect.demands import computed
@@ -15,7 +14,7 @@ from jaxlint.analysis.libraries.registry import DEFAULTS, first_argument, method
 from jaxlint.analysis.libraries.wrappers import unwrap, wrap
 from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.machine.iteration import iterate
-from jaxlint.analysis.machine.retyping import retyped
+from jaxlint.analysis.machine.retyping import retyped, shape_only
 from jaxlint.analysis.values.base import (
     NONE,
     NUMBER,
@@ -108,9 +107,7 @@ def _solve(call: Call) -> Value:
         )
         if check_arity(field, 3, call.name, call, "(t, y, args)"):
             # JAX may promote the state's dtype to that of the times.
-            slope = _run_field(
-                call, field, [NUMBER, retyped(state, lambda aval: Aval(aval.shape), call.frame.heap)], [args]
-            )
+            slope = _run_field(call, field, [NUMBER, retyped(state, shape_only, call.frame.heap)], [args])
             if isinstance(terms, Term) and terms.detail:
                 check_vector_field(state, slope, field, call)
     return UNKNOWN

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from jaxlint.analysis.avals import ANY_ARRAY, Aval
+from jaxlint.analysis.avals import ANY_ARRAY, ANY_KEY, Aval
 from jaxlint.analysis.machine.containers import entries_of, items_of, new_dict, new_list
 from jaxlint.analysis.machine.heap import Heap
 from jaxlint.analysis.machine.instances import set_attributes
@@ -53,6 +53,11 @@ def retyped(value: Value, change: Retype, heap: Heap, depth: int = _DEPTH) -> Va
 
 def forget(aval: Aval) -> Aval:
     return ANY_ARRAY
+
+
+def shape_only(aval: Aval) -> Aval:
+    """A key that may be typed or legacy has no one shape."""
+    return ANY_ARRAY if aval.dtype == ANY_KEY else Aval(aval.shape)
 
 
 def untyped(value: Value, heap: Heap) -> Value:

@@ -149,7 +149,10 @@ def _full_like_dtype(call: Call) -> DType | None:
 def _arange(call: Call) -> Shape:
     start, stop = (0, call["start"]) if call["stop"] is None else (call["start"], call["stop"])
     step = 1 if call["step"] is None else call["step"]
-    # With floats the length depends on rounding.
+    start, stop, step = (
+        int(n) if isinstance(n, float) and n.is_integer() else n for n in (start, stop, step)
+    )
+    # With fractions the length depends on rounding.
     if type(step) is not int or step == 0 or (call["stop"] is None and step != 1):
         return Shape((None,))
     span = multiply_dims(subtract_dims(as_dim(stop), as_dim(start)), 1 if step > 0 else -1)

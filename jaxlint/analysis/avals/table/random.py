@@ -135,7 +135,14 @@ def _dirichlet(call: Call) -> Shape:
 
 
 def _multivariate_normal(call: Call) -> Shape:
-    (means, last), (covariances, _) = call.last("mean", 1), call.last("cov", 2)
+    (means, last), (covariances, square) = call.last("mean", 1), call.last("cov", 2)
+    if any(differ(size, last[0]) for size in square):
+        shapes = (
+            f"{show_shape(call.shape('cov'))} does not fit a mean of shape {show_shape(call.shape('mean'))}"
+        )
+        raise Refused(
+            "size", f"A covariance of shape {shapes}.", "Make it square, of the mean's size.", "cov", "mean"
+        )
     if call["shape"] is not None:
         return extended(call.sizes("shape"), *last)
     return extended(broadcast_shapes([("mean", means), ("cov", covariances)], "The leading axes"), *last)

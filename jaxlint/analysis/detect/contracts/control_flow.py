@@ -57,7 +57,7 @@ def check_carry(start: Value, returned: Value, body: Value, call: Call) -> None:
     remedy = (
         "return the carry with the very structure that it starts with"
         if found.is_structural
-        else "start the carry with the shape and dtype that the body returns, as with `jnp.zeros(shape, dtype)`"
+        else "start it with the shape and dtype that the body returns, as with `jnp.zeros(shape, dtype)`"
     )
     call.emit(
         TypeFault(call.site, "carry", problem, remedy, (), return_of(body, call, "the body returns here"))

@@ -66,6 +66,6 @@ def _arrays_in(value: Value, heap: Heap, depth: int = 3) -> Iterator[Value]:
 def rebuild_with_placeholders(value: Value, call: Call) -> None:
     """Run a registered class's `tree_unflatten` on leaves that are no arrays, as some transforms do."""
     if isinstance(value, Instance) and value.cls.style.is_tree and not value.cls.style.has_fields:
-        placeholders = Tuple((Data("host", fact=facts.PLACEHOLDER),) * len(value.cls.fields))
+        placeholders = Tuple((), Data("host", fact=facts.PLACEHOLDER))
         with trial(call.frame, keeps=(TypeFault,)):
             call.invoke(call.attribute(value.cls, "tree_unflatten"), UNKNOWN, placeholders)

@@ -7,7 +7,9 @@ from collections.abc import Collection
 from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.machine.callables import Parameters, parameters_of
 from jaxlint.analysis.machine.events import TypeFault, TypeFaultKind
+from jaxlint.analysis.machine.instances import class_member
 from jaxlint.analysis.values.base import Value
+from jaxlint.analysis.values.classes import Instance
 
 
 def counted(count: int, noun: str) -> str:
@@ -26,7 +28,7 @@ def check_arity(
     """Report a function that cannot take `count` positional arguments, which `expected` may spell out."""
     parameters = parameters_of(function, call.frame.heap)
     problem = parameters and parameters.is_whole and _misfit(parameters, count, keywords)
-    if not parameters or not problem:
+    if not parameters or not problem or _may_be_overridden(parameters, call):
         return True
     definition = parameters.definition
     name = "the lambda" if definition.name == "<lambda>" else f"`{definition.name}`"
@@ -41,6 +43,16 @@ def check_arity(
         )
     )
     return False
+
+
+def _may_be_overridden(parameters: Parameters, call: Call) -> bool:
+    """Whether this is a call of a transformed method, whose receiver may be of a subclass."""
+    receiver = call.args[0] if call.args else None
+    return (
+        isinstance(receiver, Instance)
+        and not receiver.exact
+        and class_member(receiver.cls, parameters.definition.name, call.frame.heap) is not None
+    )
 
 
 def _misfit(parameters: Parameters, count: int, keywords: Collection[str]) -> str:

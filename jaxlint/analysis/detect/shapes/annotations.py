@@ -10,6 +10,7 @@ from jaxlint.analysis.avals import SOME_AXES, Aval, Dim, DType, Shape, Size, Sym
 from jaxlint.analysis.detect.shapes.operands import aval_of
 from jaxlint.analysis.machine.events import TypeFault
 from jaxlint.analysis.machine.frame import Frame
+from jaxlint.analysis.machine.retyping import untyped
 from jaxlint.analysis.values.base import Data, Value
 from jaxlint.analysis.values.sites import Node
 
@@ -75,7 +76,9 @@ def annotated(
             given = actual.shape.dims[-back] if back <= len(actual.shape.dims) else None
             dims[-back] = bound.get(dim.symbol) if given is None else bound.setdefault(dim.symbol, given)
     expected = declared.shape._replace(dims=tuple(dims))
-    if avals.compare_shapes(actual.shape, expected) is Verdict.DIFFERENT:
+    if avals.compare_shapes(actual.shape, expected) is Verdict.DIFFERENT and _is_telling(
+        actual.shape, expected
+    ):
         problem = (
             f"{subject} has shape {avals.show_shape(actual.shape)}, "
             f"but `{frame.site(annotation).text}` asks for {avals.show_shape(shown)}"
@@ -84,11 +87,18 @@ def annotated(
     return value
 
 
-def mark_trusted(frame: Frame) -> None:
-    """Say of the faults found in a finished call that they may rest on its annotations."""
-    if _TRUSTED in frame.private:
-        for identity, sighting in frame.sightings.items():
-            if isinstance(sighting.event, TypeFault):
-                frame.sightings[identity] = sighting._replace(
-                    event=sighting.event._replace(trusts_annotations=True)
-                )
+def _is_telling(actual: Shape, declared: Shape) -> bool:
+    """Annotations often leave out a batch, or write "1" for a scalar, so a rank must be plainly wrong."""
+    is_concrete = bool(actual.dims) and all(isinstance(dim, int) for dim in actual.dims)
+    return is_concrete or len(actual.dims) == len(declared.dims)
+
+
+def end_trust(result: Value | None, frame: Frame) -> Value | None:
+    """If a finished call took shapes from its annotations, its faults say so, and its result loses them."""
+    if _TRUSTED not in frame.private:
+        return result
+    for identity, sighting in frame.sightings.items():
+        if isinstance(sighting.event, TypeFault):
+            event = sighting.event._replace(trusts_annotations=True)
+            frame.sightings[identity] = sighting._replace(event=event)
+    return result and untyped(result, frame.heap)

@@ -23,6 +23,7 @@ from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.machine.containers import constants_in
 from jaxlint.analysis.machine.events import WhileLoopDifferentiated
 from jaxlint.analysis.machine.iteration import iterate, unpack
+from jaxlint.analysis.machine.retyping import shape_only
 from jaxlint.analysis.machine.structure import leaf_type, leaves_of
 from jaxlint.analysis.machine.trees import is_graph_node, map_leaves, rebuilt
 from jaxlint.analysis.values.base import (
@@ -176,7 +177,7 @@ def _mirrored(argument: Value | None, gradient: Data, call: Call) -> Value:
         return Data(
             kind,
             gradient.origin,
-            aval=aval if aval.dtype and aval.dtype.is_inexact and not aval.dtype.weak else Aval(aval.shape),
+            aval=aval if aval.dtype and aval.dtype.is_inexact and not aval.dtype.weak else shape_only(aval),
         )
 
     return map_leaves(argument, like, call.frame, live(gradient.origin))

@@ -23,7 +23,7 @@ from jaxlint.analysis.machine.events import JitRecreated
 from jaxlint.analysis.machine.frame import Note
 from jaxlint.analysis.machine.iteration import iterate, unpack
 from jaxlint.analysis.machine.joins import anonymous, either
-from jaxlint.analysis.machine.retyping import retyped, untyped
+from jaxlint.analysis.machine.retyping import retyped, shape_only, untyped
 from jaxlint.analysis.machine.structure import leaves_of
 from jaxlint.analysis.machine.trees import as_array, map_leaves
 from jaxlint.analysis.values.base import (
@@ -86,7 +86,7 @@ def _after_promotion(result: Value, start: Value, call: Call) -> Value:
     """JAX traces the body again if it promotes a weak carry, and may then get other dtypes."""
     dtypes = (aval and aval.dtype for _, aval in leaves_of(start, call.frame.heap))
     is_settled = all(dtype is not None and dtype.weak is False for dtype in dtypes)
-    return result if is_settled else retyped(result, lambda aval: Aval(aval.shape), call.frame.heap)
+    return result if is_settled else retyped(result, shape_only, call.frame.heap)
 
 
 def _steps_of(xs: Value, length: Value | None, call: Call) -> MappedAxis:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import NamedTuple
 
-from jaxlint.analysis.avals import Aval, Size
+from jaxlint.analysis.avals import Size
 from jaxlint.analysis.detect.contracts.axes import MappedAxis, with_axes, without_axis
 from jaxlint.analysis.detect.contracts.signatures import check_arity
 from jaxlint.analysis.detect.demands import computed
@@ -22,7 +22,7 @@ from jaxlint.analysis.machine.callables import parameters_of
 from jaxlint.analysis.machine.containers import constants_in, entries_of, items_of, new_dict, new_list
 from jaxlint.analysis.machine.events import AxisNameUsed
 from jaxlint.analysis.machine.frame import Note
-from jaxlint.analysis.machine.retyping import forget, retyped, untyped
+from jaxlint.analysis.machine.retyping import forget, retyped, shape_only, untyped
 from jaxlint.analysis.machine.trees import is_graph_node, lift, rebuilt
 from jaxlint.analysis.values.base import (
     NONE,
@@ -250,7 +250,7 @@ def _collective(call: Call) -> Value:
     if isinstance(value, Const) or (isinstance(value, Data) and value.kind == "host"):
         return NUMBER
     keeps_shape = call.short_name in ("psum", "pmean", "pmax", "pmin", "ppermute", "pvary", "pcast")
-    change = (lambda aval: Aval(aval.shape)) if keeps_shape else forget
+    change = shape_only if keeps_shape else forget
     return retyped(lift(value, None, call.frame, filtered=True), change, call.frame.heap)
 
 
