@@ -101,7 +101,7 @@ def _prints_variables(statement: ast.stmt) -> bool:
     call = statement.value if isinstance(statement, ast.Expr) else None
     return (
         isinstance(call, ast.Call)
-        and last_name(call) == "print"
+        and getattr(call.func, "id", "") == "print"
         and any(isinstance(part, ast.Name) for part in call.args)
     )
 

@@ -66,7 +66,7 @@ def unresolved(call: Call) -> Value:
             if not _is_offered_to_layer(value, call):
                 consume(value, how, call)
         for key in children(streams, frame.heap) if isinstance(streams, Dict) else ():
-            consume(key, "stream" if how == "pass" else how, call)
+            consume(key, how, call)
     return UNKNOWN
 
 

@@ -222,7 +222,9 @@ class Entries:
         mark = heap.mark()
         if node.name == "__init__":
             instance = Instance(cls, Cell(), exact=False)
-        is_forward = node.name in cls.style.traced_methods or "compact" in decorators
+        is_forward = node.name in cls.style.traced_methods or bool(
+            cls.style.traced_methods and "compact" in decorators
+        )
         if node.name == "setup" and is_forward:
             heap.write(instance.cell, SET_UP, FALSE)
         elif cls.style.frozen and not is_forward:

@@ -57,5 +57,6 @@ def probe(
     call.to(callee)
     # These arguments are made up, so nothing follows from how they fit the transform.
     for identity, (event, *_) in list(frame.sightings.items()):
-        if isinstance(event, TypeFault) and event.site.node is node and event.kind in ("operands", "axes"):
+        is_made_up = event.site.node is node or arguments.kwarg is not None
+        if isinstance(event, TypeFault) and is_made_up and event.kind in ("operands", "axes"):
             del frame.sightings[identity]

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from jaxlint.analysis.avals import Aval
+from jaxlint.analysis.avals import ANY_ARRAY, Aval
 from jaxlint.analysis.detect.contracts.pytrees import check_same_tree
 from jaxlint.analysis.detect.contracts.signatures import check_arity
 from jaxlint.analysis.detect.keys.ledger import separate_ledger
@@ -35,6 +35,7 @@ from jaxlint.analysis.values.classes import Instance
 from jaxlint.analysis.values.tracing import live
 
 TREE = "jax.tree"
+_LeafTypes = dict[Aval | None, Aval | None]
 _MOST_TYPED_LEAVES = 8
 
 for _name in words("map leaves flatten unflatten structure reduce all transpose map_with_path"):
@@ -136,8 +137,8 @@ def _subtree(tree: Value, call: Call) -> Value:
     )
 
 
-def _leaf_types(function: Value, trees: Sequence[Value], call: Call) -> Iterator[Aval | None] | None:
-    """The types of the results, leaf by leaf, if the trees are small and their shapes are known."""
+def _leaf_types(function: Value, trees: Sequence[Value], call: Call) -> _LeafTypes | None:
+    """The result's type for each type of leaf in the first tree, if the trees are small and typed."""
     columns = [dict(leaves_of(tree, call.frame.heap)) for tree in trees]
     is_known = all(aval and aval.shape for column in columns for aval in column.values())
     if (
@@ -146,12 +147,17 @@ def _leaf_types(function: Value, trees: Sequence[Value], call: Call) -> Iterator
         or any(column.keys() != columns[0].keys() for column in columns)
     ):
         return None
+    types: _LeafTypes = {}
     with trial(call.frame, keeps=(TypeFault,)):
-        rows = [[Data("array", aval=column[path]) for column in columns] for path in columns[0]]
-        return iter([leaf_type(call.invoke(function, *row)) for row in rows])
+        for path, aval in columns[0].items():
+            result = leaf_type(
+                call.invoke(function, *(Data("array", aval=column[path]) for column in columns))
+            )
+            types[aval] = result if types.get(aval, result) == result else ANY_ARRAY
+    return types
 
 
-def _rebuilt(tree: Value, leaf: Data, types: Iterator[Aval | None] | None, call: Call) -> Value:
+def _rebuilt(tree: Value, leaf: Data, types: _LeafTypes | None, call: Call) -> Value:
     """`tree` with `leaf` for each leaf. A part that is not known may hold several."""
     is_array = leaf.kind in TRACEABLE
     several = Data("tree" if is_array else "maybe" if leaf.origin else "unknown", leaf.origin)
@@ -161,11 +167,9 @@ def _rebuilt(tree: Value, leaf: Data, types: Iterator[Aval | None] | None, call:
             isinstance(old, Data) and old.kind in ("array", "key", "numpy")
         )
         if types is not None and leaf_type(old):
-            return leaf.replace(aval=next(types, None)) if is_array else leaf
+            return leaf.replace(aval=types.get(leaf_type(old))) if is_array else leaf
         return leaf if is_single else several
 
     if isinstance(tree, Instance):
-        # Its fields are visited in another order.
-        types = None
         tree = Instance(tree.cls, tree.cell, None, exact=tree.exact)
     return map_leaves(tree, replace, call.frame, live(leaf.origin), filtered=not is_array)
