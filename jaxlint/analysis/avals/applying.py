@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from typing import TypeVar
 
+from jaxlint.analysis.avals.arguments import check_arguments
 from jaxlint.analysis.avals.aval import ANY_ARRAY, Aval, make_aval
 from jaxlint.analysis.avals.call import Call
 from jaxlint.analysis.avals.faults import Blamed, Culprit, Hazard, Mismatch, Refused, Undecided
@@ -62,6 +63,7 @@ def _apply(
 
     call = Call(operands)
     try:
+        check_arguments(row, operands)
         if row.result:
             result = attempt(row.result, call)
         else:

@@ -69,6 +69,8 @@ def as_array(operand: Operand) -> Aval:
 
 
 def as_dim(operand: Operand) -> Dim:
+    if type(operand) is bool:
+        return int(operand)
     return operand if type(operand) is int or type(operand) is Size else None
 
 

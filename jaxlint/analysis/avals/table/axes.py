@@ -26,6 +26,8 @@ def permuted(call: Call, name: str, axes: Operand) -> Shape:
         return Shape((None,) * len(call.dims(name)))
     shape = Shape(call.of_rank(name, len(axes)))
     places = [place_of(axis, shape, name) if type(axis) is int else None for axis in axes]
+    if any(place is not None and places.count(place) > 1 for place in places):
+        raise Refused("axis", "A permutation names an axis twice.", "Name each axis once.", name)
     return Shape(tuple(None if place is None else shape.dims[place] for place in places))
 
 

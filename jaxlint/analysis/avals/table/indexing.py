@@ -87,6 +87,9 @@ def _check_mask(name: Blamed, mask: Dims, axes: Dims, shape: Shape) -> None:
 def _selected(call: Call, shape: Shape) -> Shape:
     """The shape of `x[index]`."""
     parts = _parts(call)
+    if isinstance(call["index"], str) and shape.rank is not None:
+        message = f"An array of shape {show_shape(shape)} is indexed with a string."
+        raise Refused("index", message, "Check that the value is the dict that was meant.", "x", "index")
     arrays = {name: _index_array(part, name) for name, part in parts if not _is_basic(part)}
     used = sum(isinstance(part, slice) for _, part in parts)
     used += sum(len(dims) if is_mask else 1 for dims, is_mask in arrays.values())

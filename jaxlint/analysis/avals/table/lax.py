@@ -7,7 +7,15 @@ from jaxlint.analysis.avals.broadcasting import best_shape, broadcast_shapes, re
 from jaxlint.analysis.avals.call import Call, extended, spliced
 from jaxlint.analysis.avals.dims import add_dims, at_least, not_negative, product, subtract_dims
 from jaxlint.analysis.avals.display import show_dim, show_shape
-from jaxlint.analysis.avals.dtype_rules import chosen, converted, kept, mask, matching, promoted
+from jaxlint.analysis.avals.dtype_rules import (
+    chosen,
+    converted,
+    kept,
+    mask,
+    matching,
+    promoted,
+    require_category,
+)
 from jaxlint.analysis.avals.dtypes import INT32
 from jaxlint.analysis.avals.faults import Refused, Undecided
 from jaxlint.analysis.avals.operands import Result, as_dim, as_dtype, is_sequence
@@ -31,6 +39,7 @@ def _elementwise(call: Call) -> Shape:
 
 
 def _select(call: Call) -> Shape:
+    require_category(call, "pred", "bool int uint", "Make the predicate with a comparison.")
     shape = require_equal(call, "on_true", "on_false")
     if call.shape("pred").dims:
         require_equal(call, "pred", "on_true")

@@ -18,7 +18,7 @@ from jaxlint.analysis.avals.display import show_aval, show_shape
 from jaxlint.analysis.avals.dtype_rules import always, chosen, converted
 from jaxlint.analysis.avals.dtypes import ANY_KEY, BOOL, FLOAT, INT, KEY, UINT, UINT32, DType
 from jaxlint.analysis.avals.faults import Refused
-from jaxlint.analysis.avals.operands import Result, is_scalar
+from jaxlint.analysis.avals.operands import Result, is_scalar, is_sequence
 from jaxlint.analysis.avals.promotion import to_maybe_weak
 from jaxlint.analysis.avals.rows import RANDOM, op
 
@@ -28,6 +28,8 @@ def _single_key(call: Call) -> Aval:
     key = call["key"]
     if is_scalar(key):
         raise Refused("key", "A number is given where a key is needed.", "Use `jax.random.key(seed)`.", "key")
+    if is_sequence(key):
+        raise Refused("key", "A sequence is given where one key is needed.", "Pass one key, first.", "key")
     if not isinstance(key, Aval) or key.dtype is None:
         return Aval(SCALAR, ANY_KEY)
     if key.dtype.category not in ("key", "uint") or (key.dtype.category == "uint" and key.shape == SCALAR):

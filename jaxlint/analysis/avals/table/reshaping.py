@@ -9,7 +9,17 @@ from collections.abc import Iterable
 from jaxlint.analysis.avals.aval import ANY_SHAPE, SCALAR, SOME_AXES, Shape, make_aval
 from jaxlint.analysis.avals.broadcasting import broadcast_shapes, require_stretch
 from jaxlint.analysis.avals.call import Call, ResultRule, all_dims, spliced
-from jaxlint.analysis.avals.dims import Dim, Dims, Size, add_dims, at_least, multiply_dims, product, total
+from jaxlint.analysis.avals.dims import (
+    Dim,
+    Dims,
+    Size,
+    add_dims,
+    at_least,
+    differ,
+    multiply_dims,
+    product,
+    total,
+)
 from jaxlint.analysis.avals.display import show_shape
 from jaxlint.analysis.avals.dtype_rules import converted, kept, promoted
 from jaxlint.analysis.avals.faults import Refused, Undecided
@@ -63,11 +73,19 @@ def quotient(whole: Dims, part: Dims) -> tuple[Dim, bool]:
 
 def reshape_to(call: Call, name: str, target: Shape, blamed: str) -> Shape:
     source = call.shape(name)
-    if target.batch or target.dims.count(-1) > 1:
+    negative = [dim for dim in target.dims if isinstance(dim, int) and dim < 0]
+    if negative not in ([], [-1]):
+        message = f"Shape {show_shape(target)} has a negative size other than a single -1."
+        raise Refused("reshape", message, "Leave at most one size to be inferred, as -1.", blamed)
+    if target.batch:
         raise Undecided
     given = tuple(dim for dim in target.dims if dim != -1)
     missing, is_uneven = (None, False) if source.batch else quotient(source.dims, given)
-    if is_uneven or (-1 not in target.dims and isinstance(missing, int) and missing != 1):
+    is_other_count = isinstance(missing, int) and missing != 1
+    if not source.batch and 0 in (*source.dims, *given):
+        is_other_count = differ(product(source.dims), product(given))
+        missing = 0 if all(at_least(dim, 1) for dim in given) else None
+    if is_uneven or (is_other_count and not negative):
         message = f"An array of shape {show_shape(source)} cannot be reshaped to {show_shape(target)}."
         raise Refused(
             "reshape", message, "The new shape must hold as many elements as the old.", name, blamed
