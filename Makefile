@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PIP_INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: example test test-newest-jax lint docs
+.PHONY: example test test-newest-jax shape-oracle lint docs
 
 example: $(VENV)/.base
 	$(BIN)/jaxlint check --format full --fail-on never examples/faulty_training.py
@@ -19,6 +19,12 @@ test-newest-jax:
 	$(VENV)/newest-jax/bin/python -m pip install --quiet --disable-pip-version-check --upgrade --editable . \
 		jax flax equinox optax hypothesis pytest pytest-xdist
 	$(VENV)/newest-jax/bin/python -m pytest tests/verify $(PYTEST_FLAGS)
+
+# Generated programs with shapes, dtypes and transforms, judged by JAX: make shape-oracle PROGRAMS=500 SEED=7
+PROGRAMS ?= 10000
+SEED ?= 1000000
+shape-oracle: $(VENV)/.dev
+	$(BIN)/python -m pytest -q -s tests/oracle/test_shape_programs.py --programs $(PROGRAMS) --program-seed $(SEED)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -30,6 +30,9 @@ class Failure(NamedTuple):
 
 def failure_of(text):
     """The programs never read an array's contents, so tracing fails where running would."""
+    filtering = jax.config.values["jax_traceback_filtering"]
+    # JAX's own frames show whether a transform made a call.
+    jax.config.update("jax_traceback_filtering", "off")
     try:
         jax.eval_shape(lambda: run(text))
     except Exception as error:
@@ -41,6 +44,8 @@ def failure_of(text):
             # The number of arguments is a contract only where a transform calls the program's function.
             is_fault = bool(_GENERATED.fullmatch(call[1])) and frames[-1].filename != FILE
         return Failure(lines[-1] if lines else None, reason, is_fault)
+    finally:
+        jax.config.update("jax_traceback_filtering", filtering)
     return None
 
 

@@ -1,4 +1,4 @@
-"""Writes programs that are right in their shapes, dtypes and pytrees, by asking for values of chosen types."""
+"""Writes programs that are right in their shapes, dtypes and pytrees, from the types wanted."""
 
 import ast
 import itertools
