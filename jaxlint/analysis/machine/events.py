@@ -41,6 +41,8 @@ class TracerOutput(NamedTuple):
 class HostRandomDraw(NamedTuple):
     site: Site
     trace: Trace
+    # The traced code has seeded the generator, with a value that is not known and may be `None`.
+    is_seeded: bool = False
 
 
 class ClockValueTraced(NamedTuple):

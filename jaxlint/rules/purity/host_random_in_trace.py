@@ -15,7 +15,8 @@ def jitter(image):
 Pass a key, and draw with `jax.random`.
 
 ## Limits
-A generator that the traced code itself seeds is taken to build a fixed table, and is not reported.
+A generator that the traced code itself seeds with a constant is taken to build a fixed table, and is not
+reported. With any other seed, the finding is a warning.
 """
 
 from __future__ import annotations
@@ -38,4 +39,5 @@ def check(event: HostRandomDraw) -> Verdict:
         f"traces, so {effect} the same value",
         "pass a PRNG key and draw with `jax.random`",
         (where_traced(event.trace),),
+        may_be_meant=event.is_seeded,
     )

@@ -9,7 +9,7 @@ from jaxlint.analysis.libraries.registry import DEFAULTS, method, methods_of, mo
 from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.machine.events import HostRandomDraw, TracerOutput, UnsynchronizedTiming
 from jaxlint.analysis.values import facts
-from jaxlint.analysis.values.base import NONE, NUMBER, UNKNOWN, Data, Opaque, Value
+from jaxlint.analysis.values.base import NONE, NUMBER, UNKNOWN, Const, Data, Opaque, Value, is_none
 from jaxlint.analysis.values.cells import PERMANENT, Cell
 from jaxlint.analysis.values.objects import Entered
 from jaxlint.analysis.values.tracing import ABSTRACT, Origin, cause, live
@@ -93,23 +93,27 @@ method(File, "write")(_print)
 def draw_on_host(call: Call) -> Value:
     trace = call.trace
     frozen_by = trace and (trace.staging or trace.mapping)
-    if frozen_by is not None and frozen_by.mode != "shape" and not _is_seeded_here(call):
-        call.emit(HostRandomDraw(call.site, frozen_by))
+    if frozen_by is not None and frozen_by.mode != "shape":
+        seed = _seed_under_trace(call)
+        # Traced code that gives the generator a constant seed is building a fixed table.
+        if seed is None or seed.kind != "host":
+            call.emit(HostRandomDraw(call.site, frozen_by, is_seeded=seed is not None))
     return NUMBER if call.short_name in ("random", "uniform", "randint", "gauss", "randrange") else UNKNOWN
 
 
 @model("random", "seed")
 @model("numpy.random", "seed")
 def _seed(call: Call) -> Value:
-    if call.trace is not None and call.values:
-        call.frame.heap.write(_GENERATORS, _SEEDED, Data("unknown", Origin(call.trace, call.site)))
+    seed = next(iter(call.values), NONE)
+    if call.trace is not None and not is_none(seed):
+        seeded = Data("host" if isinstance(seed, Const) else "unknown", Origin(call.trace, call.site))
+        call.frame.heap.write(_GENERATORS, _SEEDED, seeded)
     return NONE
 
 
-def _is_seeded_here(call: Call) -> bool:
-    """Traced code that seeds the generator itself is building a fixed table."""
+def _seed_under_trace(call: Call) -> Data | None:
     seeded: Data | None = call.frame.heap.read(_GENERATORS, _SEEDED)
-    return seeded is not None and live(seeded.origin) is not None
+    return seeded if seeded is not None and live(seeded.origin) is not None else None
 
 
 class Generator(Opaque):
