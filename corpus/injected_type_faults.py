@@ -112,9 +112,10 @@ def _loops(scope: Scope, package: Package) -> Iterator[_Loop]:
 
 
 def drop_in_axis(scope: Scope, package: Package) -> Iterator[Edit]:
-    """`in_axes=(0, None, 0)` loses an entry."""
+    """`in_axes=(0, None, 0)` loses an entry. `pmap` does not count the entries if an argument is static."""
     for name, call in _calls(scope):
-        if _transform(name, call, scope) in _MAPS:
+        has_static = _argument(call, None, "static_broadcasted_argnums")
+        if _transform(name, call, scope) in _MAPS and not has_static:
             yield from _shortened(_argument(call, 1 if name == "jax.vmap" else None, "in_axes"))
 
 

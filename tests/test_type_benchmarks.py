@@ -49,6 +49,7 @@ NOT_SHOWN = """
         jax.lax.scan(any_tree, (0.0, 1.0), xs)
         jax.lax.scan(either, (0.0, 1.0), xs)
         jax.vmap(f, in_axes=(0, *axes))
+        jax.pmap(f, in_axes=(0, None), static_broadcasted_argnums=1)
         jax.jacfwd(f, has_aux=True)
         jax.grad(f, has_aux=flag)
         return xs @ xs, jnp.zeros((3, 3))
