@@ -78,22 +78,40 @@ class Summaries:
     def __init__(self, body: Body) -> None:
         self._body = body
         self._functions = 0
+        self._reentries: dict[tuple[int, ...], int] = {}
         self.size = 0
 
     def bit(self, function: Function) -> int:
         definition = function.definition
         if not definition.bit:
-            definition.bit = 1 << self._functions
-            self._functions += 1
+            definition.bit = self._new_bit()
         return definition.bit
+
+    def _new_bit(self) -> int:
+        self._functions += 1
+        return 1 << (self._functions - 1)
+
+    def _running_bit(self, function: Function, scope: Scope, run: Run) -> int:
+        """A helper that is running may run again for each set of functions given, as nested scans need."""
+        bit, closure = function.definition.bit, function.scope
+        if not run.stack & bit:
+            return bit
+        held = [*scope.slots.values()]
+        if closure.serial != PERMANENT:
+            held += [run.heap.read(closure, name) for name in list(closure.slots)]
+        key = (bit, *[self.bit(value) for value in held if type(value) is Function])
+        if len(set(key)) == 1:
+            return bit
+        return self._reentries.get(key) or self._reentries.setdefault(key, self._new_bit())
 
     def call(self, function: Function, scope: Scope, call: Call) -> Value:
         """Call `function`, whose parameters are bound in `scope`."""
         caller = call.frame
         run = caller.run
         bit = function.definition.bit or self.bit(function)
-        caller.reached |= bit
-        if run.stack & bit:
+        running = self._running_bit(function, scope, run)
+        caller.reached |= bit | running
+        if run.stack & running:
             # What the function does with its arguments is seen in the call that is already running.
             timing.may_wait(caller)
             return UNKNOWN
@@ -120,14 +138,15 @@ class Summaries:
         scope.serial = mark.serial
         log = heap.start_log(mark)
         frame = Frame(run, scope, function.definition)
-        run.stack |= bit
+        running = self._running_bit(function, scope, run)
+        run.stack |= running
         run.depth += 1
         outer_costs, run.costs = run.costs, []
         unspent = run.steps_left + run.paid
         result = self._body(function, frame)
         cost = Cost(unspent - run.steps_left - run.paid, list(dict.fromkeys(run.costs)))
         run.costs = outer_costs
-        run.stack ^= bit
+        run.stack ^= running
         run.depth -= 1
         reads = heap.end_log(log)
         heap.forget_younger(mark)
