@@ -17,7 +17,7 @@ from jaxlint.analysis.interpreter.probes import needs_probe, probe, site_of
 from jaxlint.analysis.interpreter.receivers import CONSTRUCTORS, Receiver, typical_receiver
 from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.machine.callables import parameters_of
-from jaxlint.analysis.machine.events import BudgetExhausted
+from jaxlint.analysis.machine.events import BudgetExhausted, TypeFault
 from jaxlint.analysis.machine.frame import BudgetError, Cost, Frame, Note, Sighting
 from jaxlint.analysis.values.base import (
     FALSE,
@@ -170,6 +170,18 @@ class Entries:
         for value in {getattr(value, "definition", value): value for value in made}.values():
             if not (isinstance(value, Function) and value.definition.bit & frame.reached):
                 self._enter(value, nesting)
+            elif sites := {site for site, bits in frame.doubts.items() if bits & value.definition.bit}:
+                self._confirm(value, sites, nesting)
+
+    def _confirm(self, function: Function, sites: set[Site], nesting: int) -> None:
+        """Keep the faults at `sites` that any arguments give. Its closure may have changed, so no others."""
+        known = len(self.sightings)
+        self._enter(function, nesting)
+        self.sightings[known:] = [
+            seen
+            for seen in self.sightings[known:]
+            if isinstance(seen.event, TypeFault) and seen.event.site in sites
+        ]
 
     def _is_configured(self, definition: Definition, receiver: tuple[Value, ...]) -> bool:
         patterns = self._interpreter.options.traced_functions

@@ -41,6 +41,7 @@ class Outcome(NamedTuple):
     reached: int
     # The functions that ran whole and found nothing, and so need not be entry points.
     covered: int
+    doubts: dict[Site, int]
     height: int
     marks: dict[str, Site | None]
 
@@ -161,6 +162,7 @@ class Summaries:
             notes,
             frame.reached | bit,
             frame.covered if has_more else frame.covered | bit,
+            _doubts(frame, bit),
             frame.height + 1,
             frame.marks,
         )
@@ -218,6 +220,14 @@ def _key(function: Function, scope: Scope, run: Run, table: Table) -> Hashable:
             mapping and table.trace(mapping),
         )
     return context, function.signature(table), *[value.signature(table) for value in scope.slots.values()]
+
+
+def _doubts(frame: Frame, bit: int) -> dict[Site, int]:
+    doubts = {site: bits | bit for site, bits in frame.doubts.items()}
+    for event, _, guarded in frame.sightings.values():
+        if guarded and isinstance(event, TypeFault):
+            doubts.setdefault(event.site, bit)
+    return doubts
 
 
 def _names_symbols(outcome: Outcome, table: Table) -> bool:
@@ -285,6 +295,8 @@ def _apply(outcome: Outcome, call: Call) -> Value:
     caller = call.frame
     caller.reached |= outcome.reached
     caller.covered |= outcome.covered
+    for site, bits in outcome.doubts.items():
+        caller.doubts[site] = caller.doubts.get(site, 0) | bits
     caller.height = max(caller.height, outcome.height)
     caller.marks.update(outcome.marks)
     for event, calls, guarded in outcome.sightings:

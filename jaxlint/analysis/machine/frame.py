@@ -209,6 +209,7 @@ class Frame:
         "covered",
         "created",
         "definition",
+        "doubts",
         "elements",
         "exits",
         "guards",
@@ -269,6 +270,8 @@ class Frame:
         self.pruned = False
         # The callees that ran whole and found nothing, and so need not be entry points.
         self.covered = 0
+        # The type faults that callees met behind a test and kept from it, each with the functions on the way.
+        self.doubts: dict[Site, int] = {}
         # What detectors keep, each under a name of its own. `marks` pass to the caller on return.
         self.marks: dict[str, Site | None] = {}
         self.private: dict[str, Any] = {}
