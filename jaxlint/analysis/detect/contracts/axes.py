@@ -43,6 +43,17 @@ class MappedAxis:
         elif size is not None and not isinstance(self.size, int):
             self.size, self._size_from = size, source
 
+    def check_count(self, each: Tuple, count: int) -> bool:
+        fits = each.rest is not None or len(each.items) == count
+        if not fits:
+            self.fail(
+                f"`in_axes` has {len(each.items)} entr{'y' if len(each.items) == 1 else 'ies'}, but "
+                f"{self._transform} is given {counted(count, 'positional argument')}",
+                "give one entry for each positional argument that is passed; keywords and defaults do not "
+                "count",
+            )
+        return fits
+
     def take_all(self, in_axes: Value, args: Sequence[Value], is_complete: bool) -> None:
         """Check positional arguments against a whole `in_axes`."""
         each = (
@@ -50,13 +61,7 @@ class MappedAxis:
             if isinstance(in_axes, Tuple | List)
             else Tuple((), in_axes)
         )
-        if each.rest is None and is_complete and len(each.items) != len(args):
-            self.fail(
-                f"`in_axes` has {len(each.items)} entr{'y' if len(each.items) == 1 else 'ies'}, but "
-                f"{self._transform} is given {counted(len(args), 'positional argument')}",
-                "give one entry for each positional argument that is passed; keywords and defaults do not "
-                "count",
-            )
+        if is_complete and not self.check_count(each, len(args)):
             return
         shared = in_axes if isinstance(in_axes, Const) else UNKNOWN
         for position, value in enumerate(args):

@@ -16,7 +16,7 @@ from jaxlint.analysis.detect.keys.repetition import check_global_keys
 from jaxlint.analysis.detect.stale_captures import forget_all_captures, forget_captures, watch_captures
 from jaxlint.analysis.detect.transforming import Tracing
 from jaxlint.analysis.libraries.jax.sharding import check_blocks
-from jaxlint.analysis.libraries.jax.transforms import Staged, Staging
+from jaxlint.analysis.libraries.jax.transforms import Selection, Staged, Staging
 from jaxlint.analysis.libraries.registry import (
     method,
     model,
@@ -95,6 +95,9 @@ def _as_function_sees_it(wrapper: Staged, call: Call) -> tuple[Call, Dim]:
         check_blocks(wrapper.parts[1], wrapper.parts[2], mapped, call)
     elif staging.types == "mapped" and staging.static is not None:
         in_axes = wrapper.parts[1]
+        # With static arguments, JAX looks the entries up by position and does not count them.
+        if isinstance(in_axes, Tuple) and call.more is None and staging.static == Selection():
+            mapped.check_count(in_axes, len(call.args))
         for position, value in enumerate(call.args):
             listed = in_axes.items[position : position + 1] if isinstance(in_axes, Tuple) else (in_axes,)
             axes[position] = (
