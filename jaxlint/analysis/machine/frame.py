@@ -320,3 +320,9 @@ class Frame:
         for key in list(self.sightings)[since:]:
             if isinstance(self.sightings[key].event, kinds):
                 del self.sightings[key]
+
+    def unguard(self, since: int, kinds: tuple[type, ...]) -> None:
+        """Count the events of some kinds after the first `since` as behind only the present guards."""
+        for key, sighting in list(self.sightings.items())[since:]:
+            if isinstance(sighting.event, kinds):
+                self.sightings[key] = sighting._replace(guarded=bool(self.guards))

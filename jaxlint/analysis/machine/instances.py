@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from typing import TypeGuard
 
 from jaxlint.analysis.machine.frame import Frame
 from jaxlint.analysis.machine.heap import NAMES, Heap, is_unset
@@ -131,3 +132,7 @@ def replaced(instance: Instance, changes: dict[str, Value], frame: Frame) -> Ins
 
 def is_assigned_by_methods(cls: Class, name: str) -> bool:
     return any(name in ancestor.scope.module.stored_by(ancestor.node) for ancestor in cls.ancestors)
+
+
+def is_named_tuple(value: Value) -> TypeGuard[Instance]:
+    return isinstance(value, Instance) and value.cls.style.is_tuple

@@ -11,6 +11,7 @@ from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.machine.containers import items_of, new_list
 from jaxlint.analysis.machine.events import TypeFault
 from jaxlint.analysis.machine.heap import Heap
+from jaxlint.analysis.machine.instances import is_named_tuple
 from jaxlint.analysis.machine.retyping import retyped, untyped
 from jaxlint.analysis.machine.structure import describe_leaf, leaves_of, node_of
 from jaxlint.analysis.values.base import UNKNOWN, Const, Dict, List, Tuple, Value, constant, is_none
@@ -103,7 +104,7 @@ class MappedAxis:
         if (axis := constant(axes, int)) is not None:
             yield path, value, axis
         heap = self._call.frame.heap
-        spec = node_of(axes, heap) if isinstance(axes, Tuple | List | Dict) else None
+        spec = node_of(axes, heap) if isinstance(axes, Tuple | List | Dict) or is_named_tuple(axes) else None
         node = node_of(value, heap)
         if spec is None or spec.children is None or node is None or node.children is None or is_none(value):
             return

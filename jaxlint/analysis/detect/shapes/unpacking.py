@@ -10,8 +10,9 @@ from jaxlint.analysis.detect.shapes.operands import aval_of, size_value
 from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.machine.events import TypeFault, TypeFaultKind
 from jaxlint.analysis.machine.frame import Frame
-from jaxlint.analysis.machine.structure import UNPACKED, describe_leaf
-from jaxlint.analysis.values.base import Const, Data, Tuple, Value
+from jaxlint.analysis.machine.instances import is_named_tuple
+from jaxlint.analysis.machine.structure import UNPACKED, describe_leaf, node_of
+from jaxlint.analysis.values.base import Const, Data, List, Tuple, Value
 from jaxlint.analysis.values.sites import Node
 from jaxlint.analysis.values.tracing import live
 
@@ -30,8 +31,8 @@ def check_unpacking(value: Value, target: ast.Tuple | ast.List, statement: Node,
     if written is None or written is not call:
         kind, remedy = "", "unpack it into as many names as it has items"
     subject = frame.site(written).text if target in getattr(statement, "targets", ()) and written else ""
-    if isinstance(value, Tuple) and value.rest is None and len(value.items) != count:
-        actual = f"has {len(value.items)} item{'s' * (len(value.items) != 1)}"
+    if (length := _length(value, frame)) not in (None, count):
+        actual = f"has {length} item{'s' * (length != 1)}"
         if isinstance(written, ast.Attribute) and written.attr == "shape":
             kind = "operation"
         elif not kind and frame.run.trace is not None and frame.run.trace.mode != "contract":
@@ -56,6 +57,13 @@ def check_unpacking(value: Value, target: ast.Tuple | ast.List, statement: Node,
         subject = f"`{subject}`" if subject else "the value"
         problem = f"{subject} {actual}, so it cannot be unpacked into {count} names"
         frame.emit(TypeFault(frame.site(target), kind, problem, remedy))
+
+
+def _length(value: Value, frame: Frame) -> int | None:
+    if isinstance(value, Tuple):
+        return None if value.rest else len(value.items)
+    node = node_of(value, frame.heap) if isinstance(value, List) or is_named_tuple(value) else None
+    return None if node is None or node.children is None else len(node.children)
 
 
 def _has_other_length(aval: Aval, count: int) -> bool:

@@ -168,7 +168,7 @@ def _mirrored(argument: Value | None, gradient: Data, call: Call) -> Value:
     """A gradient has its argument's structure and types. `gradient` is what is known without them."""
     if argument is None or not any(aval for _, aval in leaves_of(argument, call.frame.heap)):
         return gradient
-    kind: Kind = "maybe" if gradient.kind == "maybe" else "array"
+    kind: Kind = gradient.kind if gradient.kind in ("maybe", "unknown") else "array"
 
     def like(leaf: Value) -> Value:
         aval = leaf_type(leaf)
@@ -189,6 +189,8 @@ def _held_constant(value: Value, call: Call) -> Value:
 
 def _at_primals(call: Call, primals: Sequence[Value], more: Value | None) -> tuple[Tracing, Value]:
     function, filtered = call.args[0], call.name.startswith("equinox.")
+    if more is None and not filtered:
+        check_arity(function, len(primals), call.name, call)
     with Tracing(call, call.name, _mode(call.name), call.site, function) as tracing:
         inner = call.passing(
             [tracing.argument(value, index, filtered) for index, value in enumerate(primals)], {}
@@ -204,21 +206,24 @@ def _vjp(call: Call) -> Value:
     if not call.args:
         return UNKNOWN
     _, result = _at_primals(call, call.args[1:], call.more)
-    pullback = Pullback((result,)) if call.name == "jax.vjp" else UNKNOWN
+    primals = Tuple(
+        tuple(_mirrored(one, Data("unknown"), call) for one in call.args[1:]), call.more and UNKNOWN
+    )
+    pullback = Pullback((result, primals)) if call.name == "jax.vjp" else UNKNOWN
+    returns_form(call, "derivative rule", "(result, function)")
     return Tuple((result, pullback)) if _has_aux(call, None) is False else UNKNOWN
 
 
 class Pullback(Opaque):
-    """The function that `vjp` gives. Its part is the result, which a cotangent must match."""
+    """The function that `vjp` gives. It holds the result, for a cotangent to match, and what it returns."""
 
 
 @method(Pullback, "__call__")
 def _pull_back(call: Call) -> Value:
+    result, cotangents = receiver(call, Pullback).parts
     if len(call.args) == 2:
-        contracts.check_tangents(
-            receiver(call, Pullback).parts[0], call.args[1], ("the result", "the cotangent"), call
-        )
-    return UNKNOWN
+        contracts.check_tangents(result, call.args[1], ("the result", "the cotangent"), call)
+    return rebuilt(cotangents, call.frame)
 
 
 @model("jax", "jvp")
@@ -234,7 +239,11 @@ def _jvp(call: Call) -> Value:
         )
     primals = iterate(call.args[1], call.frame)
     tracing, result = _at_primals(call, primals.items, primals.rest)
-    return Tuple((result, tracing.result(UNKNOWN, True))) if _has_aux(call, 3) is False else UNKNOWN
+    tangent = tracing.result(UNKNOWN, True)
+    if call.name == "jax.jvp" and isinstance(tangent, Data):
+        tangent = _mirrored(result, tangent, call)
+    returns_form(call, "derivative rule", "(result, tangent)")
+    return Tuple((result, tangent)) if _has_aux(call, 3) is False else UNKNOWN
 
 
 def undifferentiated(value: Value, call: Call) -> Value:

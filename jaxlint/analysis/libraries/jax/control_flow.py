@@ -17,9 +17,10 @@ from jaxlint.analysis.detect.recompilation import is_fresh
 from jaxlint.analysis.detect.shapes.operands import operand
 from jaxlint.analysis.detect.shapes.unpacking import returns_form
 from jaxlint.analysis.detect.transforming import Tracing
+from jaxlint.analysis.detect.trial import trial
 from jaxlint.analysis.libraries.registry import model
 from jaxlint.analysis.machine.call import Call
-from jaxlint.analysis.machine.events import JitRecreated
+from jaxlint.analysis.machine.events import JitRecreated, TypeFault
 from jaxlint.analysis.machine.frame import Note
 from jaxlint.analysis.machine.iteration import iterate, unpack
 from jaxlint.analysis.machine.joins import anonymous, either
@@ -110,13 +111,17 @@ def scan(call: Call) -> Value:
     require_size(length, call)
     xs = call.get(2, "xs") or (NONE if call.is_complete else UNKNOWN)
     steps = _steps_of(xs, length, call)
-    if constant(length, int) == 1:
-        return UNKNOWN
 
     def carry_of(result: Value) -> Value:
         return unpack(result, 2, frame)[0] if contracts.check_scan_result(result, body, call) else UNKNOWN
 
-    result = run_loop(call, body, (start, without_axis(xs, 0, frame.heap)), 0, carry_of)
+    args = (start, without_axis(xs, 0, frame.heap))
+    if constant(length, int) == 1:
+        # One pass repeats nothing, but its types must fit all the same.
+        with trial(frame, keeps=(TypeFault,)):
+            run_loop(call, body, args, 0, carry_of)
+        return UNKNOWN
+    result = run_loop(call, body, args, 0, carry_of)
     carry, outputs = unpack(result, 2, frame)
     returns_form(call, "carry", "(carry, outputs)")
     return Tuple((carry, with_axes(outputs, Const(0), steps.size, frame.heap)))
@@ -187,7 +192,10 @@ def _branches(call: Call, branches: Sequence[Value], operands: Sequence[Value]) 
         results.append((branch, tracing.result(result)))
         return results[-1][1]
 
+    sightings = len(call.frame.sightings)
     joined = either(call.frame, [partial(run, branch) for branch in branches])
+    # Every branch is traced, so the predicate keeps no argument away from any.
+    call.frame.unguard(sightings, (TypeFault,))
     contracts.check_branches(results, call)
     return joined or UNKNOWN
 

@@ -22,6 +22,7 @@ from jaxlint.analysis.machine.callables import parameters_of
 from jaxlint.analysis.machine.containers import constants_in, entries_of, items_of, new_dict, new_list
 from jaxlint.analysis.machine.events import AxisNameUsed
 from jaxlint.analysis.machine.frame import Note
+from jaxlint.analysis.machine.instances import field_values, is_named_tuple, replaced
 from jaxlint.analysis.machine.retyping import forget, retyped, shape_only, untyped
 from jaxlint.analysis.machine.trees import is_graph_node, lift, rebuilt
 from jaxlint.analysis.values.base import (
@@ -154,6 +155,14 @@ def _call_mapped(outer: Call) -> Value:
                     tuple(enter(a, b, which) for a, b in zip(parts.items, inner.items, strict=True))
                 )
                 return new_list(entered) if isinstance(value, List) else entered
+        if is_named_tuple(axis) and is_named_tuple(value) and axis.cls.node is value.cls.node:
+            triples = zip(
+                value.cls.fields,
+                field_values(value, frame).items,
+                field_values(axis, frame).items,
+                strict=False,
+            )
+            return replaced(value, {name: named(enter(a, b, which)) for name, a, b in triples}, frame)
         unsure = True
         return UNKNOWN
 
