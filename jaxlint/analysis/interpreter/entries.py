@@ -15,6 +15,7 @@ from jaxlint.analysis.interpreter.failures import stopped_by
 from jaxlint.analysis.interpreter.functions import bind_parameters, run_body
 from jaxlint.analysis.interpreter.probes import needs_probe, probe, site_of
 from jaxlint.analysis.interpreter.receivers import CONSTRUCTORS, Receiver, typical_receiver
+from jaxlint.analysis.interpreter.widening import without_sizes
 from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.machine.callables import parameters_of
 from jaxlint.analysis.machine.events import BudgetExhausted, TypeFault
@@ -35,7 +36,7 @@ from jaxlint.analysis.values.classes import SET_UP, UNDER_CONSTRUCTION, Class, I
 from jaxlint.analysis.values.modules import Definition, Module
 from jaxlint.analysis.values.objects import ClassMethod, Decorated, StaticMethod
 from jaxlint.analysis.values.sites import Node, Site, last_name
-from jaxlint.analysis.values.syntax import SCOPES, statements_in
+from jaxlint.analysis.values.syntax import SCOPES, rebound_at_top_level, statements_in
 from jaxlint.analysis.values.tracing import TRACED_BY_SETTING
 
 _DEEPEST_NESTING = 6
@@ -164,6 +165,11 @@ class Entries:
 
     def _enter_nested(self, frame: Frame, result: Value | None, nesting: int) -> None:
         made = list(frame.created)
+        body = getattr(frame.definition and frame.definition.node, "body", None)
+        if made and isinstance(body, list):
+            # A closure may be called while a variable has any of its values.
+            for name in sorted(rebound_at_top_level(body).intersection(frame.variables)):
+                frame.heap.write(frame.scope, name, without_sizes(frame.variables[name], frame.heap))
         # A project's own wrapper may have made a transform for this function.
         held = (result, *frame.variables.values())
         made += [value for value in held if isinstance(value, Wrapper) and value.cell and value not in made]

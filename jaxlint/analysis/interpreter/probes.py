@@ -46,7 +46,11 @@ def probe(
         name = parameter.arg
         if name in parameters.bound_keywords:
             continue
-        if position < parameters.required and position == len(args) - len(receiver):
+        # A `vmap` inside would map a static argument that is passed by keyword.
+        is_needed = position < parameters.required or (
+            name in static and position < len(parameters.positional)
+        )
+        if is_needed and position == len(args) - len(receiver):
             args.append(UNKNOWN)
         elif default is None or name in static:
             keywords[name] = UNKNOWN

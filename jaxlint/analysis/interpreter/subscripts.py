@@ -77,7 +77,7 @@ def subscript(owner: Value, index: Value, frame: Frame, node: ast.Subscript) -> 
         return (
             owner if isinstance(owner, Class) or owner.name.startswith(("typing.", "jaxtyping.")) else UNKNOWN
         )
-    return TEXT if isinstance(owner, Const) else UNKNOWN
+    return UNKNOWN if constant(owner, str) is None else TEXT
 
 
 def _data_item(owner: Data, index: Value, frame: Frame, node: ast.Subscript) -> Value:

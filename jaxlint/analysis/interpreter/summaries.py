@@ -26,7 +26,7 @@ from jaxlint.analysis.values.sites import Site
 DEEPEST_CALL = 100
 # A call costs this many more steps for each transform around it, since its values' origins grow with them.
 _STEPS_PER_TRANSFORM = 6
-_FREE_TRANSFORMS = 3
+_FREE_TRANSFORMS = 16
 # Modes that a callee treats alike share summaries: `jit` and `scan` both run it again and again.
 _ALIKE = {"compile": "repeats", "loop": "repeats", "shape": "never runs"}
 

@@ -1,4 +1,4 @@
-"""One computation is run several times with one key, on different inputs.
+"""One key seeds several runs of a computation, or several parts of a script.
 
 ## Why it matters
 Each run gets the same random numbers. That is often the point, as when two models are compared on the same
@@ -15,7 +15,8 @@ Split first, and give each run a subkey: `first_key, second_key = jax.random.spl
 
 ## Limits
 Opt-in, since most such sharing is meant. Where a fresh subkey lies unused beside it, or the calls differ only
-in constants such as sizes, JAX201 reports it by default.
+in constants such as sizes, JAX201 reports it by default. A script's parts are the functions to which its top
+level hands one key, if they split it or are out of sight.
 """
 
 from __future__ import annotations
@@ -35,7 +36,7 @@ RULE = Rule("JAX208", "key-shared-between-runs", "warning", __doc__, opt_in=True
 def check(event: KeySharedBetweenRuns) -> Verdict:
     use = event.use
     return Verdict(
-        f"`{use.key}` is {consumed(use)} for several inputs, so each gets the same random numbers",
+        f"`{use.key}` is {consumed(use)} and seeds another run too, so both get the same random numbers",
         "if they should be independent, split the key and give each a subkey",
         (*use_places(event.earlier, "first "), *use_places(use)),
         assumed_of(use),

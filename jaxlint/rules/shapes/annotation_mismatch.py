@@ -16,7 +16,8 @@ centre(jnp.ones((3, 8)))
 Mend the value, or the annotation. `*batch` or `...` admits leading axes.
 
 ## Limits
-Dtypes are not compared.
+Dtypes are not compared. Ranks are compared only under `@jaxtyped`, since annotations that nothing enforces
+often leave out a batch.
 """
 
 from __future__ import annotations

@@ -14,7 +14,7 @@ from jaxlint.analysis.values.cells import Cell
 from jaxlint.analysis.values.classes import Instance
 from jaxlint.analysis.values.modules import Definition
 from jaxlint.analysis.values.sites import last_name, root_name
-from jaxlint.analysis.values.syntax import once_for_each_node
+from jaxlint.analysis.values.syntax import once_for_each_node, statements_in
 
 
 def check_keys_left(frame: Frame, receiver: Value | None, reassigned: frozenset[str] | None) -> None:
@@ -28,6 +28,7 @@ def check_keys_left(frame: Frame, receiver: Value | None, reassigned: frozenset[
             isinstance(receiver, Instance)
             and reassigned is not None
             and not conventions.RUNS_ONCE.matches(name)
+            and not _starts_a_run(use, frame.definition)
         ):
             attribute = _attribute_of(use, frame)
             if attribute and attribute not in reassigned and _is_fixed(attribute, cell, receiver, frame):
@@ -40,6 +41,15 @@ def check_keys_left(frame: Frame, receiver: Value | None, reassigned: frozenset[
                 frame.definition
             ):
                 frame.emit(not_advanced(frame.site(node), use, "returned", may_be_meant=True))
+
+
+def _starts_a_run(use: Use, definition: Definition) -> bool:
+    """A method that splits the stored key and then loops takes it as the seed of a whole run."""
+    body = getattr(definition.node, "body", None)
+    return use.how == "split" and any(
+        isinstance(statement, ast.For | ast.While) and statement.lineno > use.site.node.lineno
+        for statement in statements_in(body if isinstance(body, list) else [])
+    )
 
 
 def _is_forward_rule(definition: Definition) -> bool:

@@ -42,7 +42,7 @@ def judge_reuse(first: Use, second: Use, frame: Frame) -> None:
     if _is_idiom(first, second) or _are_compared(first, second, frame) or _are_separate(first, second, frame):
         return
     uses, spare = (first.described(), second.described()), _spare_subkey(second.site, frame)
-    if not spare and _reruns_on_other_inputs(first, second):
+    if not spare and (_reruns_on_other_inputs(first, second) or _seeds_a_scripts_parts(first, second, frame)):
         frame.emit(KeySharedBetweenRuns(second.site, *uses))
         return
     # At the top level of a script or a notebook, random arrays are often mere filler.
@@ -86,6 +86,8 @@ def _judge_loop(use: Use, loop: Loop, frame: Frame) -> None:
         return
     # A loop over views may treat them alike, and an objective may replay the key that it holds.
     may_be_meant = not (loop.counts and (is_direct or takes_steps)) or use.argument is None
+    # A loop at the top level often compares runs, or makes filler.
+    may_be_meant = may_be_meant or (frame.definition is None and not is_direct)
     frame.emit(not_advanced(use.site, use, "loop", "", may_be_meant, _spare_subkey(use.site, frame)))
 
 
@@ -104,7 +106,19 @@ def _reruns_on_other_inputs(first: Use, second: Use) -> bool:
     return first.innermost == second.innermost and one != other
 
 
+def _seeds_a_scripts_parts(first: Use, second: Use, frame: Frame) -> bool:
+    """Whether top-level code hands one key, as its seed, to a function that splits it or is out of sight."""
+    uses = (first, second)
+    return (
+        frame.definition is None
+        and all(use.how in ("split", "pass") for use in uses)
+        and any(use.how == "pass" or len(use.calls) > 1 for use in uses)
+    )
+
+
 def _may_be_twins(first: Use, second: Use) -> bool:
+    if first.shuffles and second.shuffles:
+        return True
     return first.builds_layer or second.builds_layer or first.innermost == second.innermost
 
 

@@ -12,7 +12,7 @@ from jaxlint.analysis.machine.events import TypeFault
 from jaxlint.analysis.machine.frame import Frame
 from jaxlint.analysis.machine.retyping import untyped
 from jaxlint.analysis.values.base import Data, Value
-from jaxlint.analysis.values.sites import Node
+from jaxlint.analysis.values.sites import Node, encloses
 
 # In `Frame.private`: the sizes that the annotations of one call have bound, and whether one was trusted.
 _BOUND, _TRUSTED = "annotated sizes", "trusts annotations"
@@ -77,7 +77,7 @@ def annotated(
             dims[-back] = bound.get(dim.symbol) if given is None else bound.setdefault(dim.symbol, given)
     expected = declared.shape._replace(dims=tuple(dims))
     if avals.compare_shapes(actual.shape, expected) is Verdict.DIFFERENT and _is_telling(
-        actual.shape, expected
+        actual.shape, expected, frame
     ):
         problem = (
             f"{subject} has shape {avals.show_shape(actual.shape)}, "
@@ -87,18 +87,32 @@ def annotated(
     return value
 
 
-def _is_telling(actual: Shape, declared: Shape) -> bool:
-    """Annotations often leave out a batch, or write "1" for a scalar, so a rank must be plainly wrong."""
-    is_concrete = bool(actual.dims) and all(isinstance(dim, int) for dim in actual.dims)
-    return is_concrete or len(actual.dims) == len(declared.dims)
+def _is_telling(actual: Shape, declared: Shape, frame: Frame) -> bool:
+    """Annotations that nothing enforces often leave out a batch, or write "1" for a scalar."""
+    decorators = getattr(frame.definition and frame.definition.node, "decorator_list", ())
+    return len(actual.dims) == len(declared.dims) or "jaxtyped" in map(frame.module.member_name, decorators)
 
 
 def end_trust(result: Value | None, frame: Frame) -> Value | None:
     """If a finished call took shapes from its annotations, its faults say so, and its result loses them."""
     if _TRUSTED not in frame.private:
         return result
-    for identity, sighting in frame.sightings.items():
-        if isinstance(sighting.event, TypeFault):
+    for identity, sighting in list(frame.sightings.items()):
+        if not isinstance(sighting.event, TypeFault):
+            continue
+        # Keys are often annotated as floats, and an annotation says too little to blame another function.
+        if sighting.event.kind == "key" or (sighting.calls and not _encloses(frame, sighting.event)):
+            del frame.sightings[identity]
+        else:
             event = sighting.event._replace(trusts_annotations=True)
             frame.sightings[identity] = sighting._replace(event=event)
     return result and untyped(result, frame.heap)
+
+
+def _encloses(frame: Frame, fault: TypeFault) -> bool:
+    definition = frame.definition
+    return (
+        definition is not None
+        and fault.site.source is frame.source
+        and encloses(definition.node, fault.site.node)
+    )

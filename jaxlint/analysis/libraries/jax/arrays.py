@@ -121,9 +121,10 @@ def array_method(receiver: Data, name: str, call: Call) -> Value | None:
     if name in METHODS and receiver.origin is not None:
         return Data(kind, receiver.origin)
     if name == "reshape" and kind == "unknown":
-        # Every kind of array needs concrete sizes.
+        # Every kind of array needs concrete sizes. An object that is no array may take one whole array.
         for size in call.args:
-            require_size(size, call)
+            if len(call.args) > 1 or not isinstance(size, Data):
+                require_size(size, call)
         return UNKNOWN
     return None
 
