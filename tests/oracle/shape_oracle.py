@@ -18,6 +18,7 @@ _OTHER_MESSAGES = re.compile(
     r"|requires ndarray or scalar arguments|Shapes must be 1D sequences of concrete.*Tracer"
     r"|Expected a callable|must be callable|should be (a )?callable"
 )
+_FAMILIES = ("JAX35", "JAX360", "JAX65")
 _CALL = re.compile(r"([\w<>]+)\(\) (missing \d+ required|takes |got )")
 _GENERATED = re.compile(r"f\d+|<lambda>")
 
@@ -54,7 +55,7 @@ def judge(text, folder):
 
 
 def compare(text, failure, folder):
-    """A fault is found only if an error is reported on the very line at which JAX raises."""
+    """A fault is found only if `contracts` or `shapes` reports an error on the very line at which JAX raises."""
     errors = [
         finding for finding in lint(text, folder, "JAX3", "JAX4", "JAX65") if finding.severity == "error"
     ]
@@ -65,4 +66,5 @@ def compare(text, failure, folder):
     reason = f"line {failure.line}: {failure.reason}"
     if not failure.is_fault:
         return Verdict("invalid", reason)
-    return Verdict("found" if any(error.line == failure.line for error in errors) else "missed", reason)
+    is_found = any(error.line == failure.line and error.code.startswith(_FAMILIES) for error in errors)
+    return Verdict("found" if is_found else "missed", reason)

@@ -40,6 +40,7 @@ def test_the_analyzer_agrees_with_jax(tmp_path, pytestconfig):
         ("jax.vmap(lambda a, b: a)(jnp.ones(2))", "found"),
         ("jnp.ones(2) + eval('jnp.ones(3)')", "missed"),
         ("jnp.ones(2) + eval('jnp.ones(3)')\njnp.ones(2) + jnp.ones(3)", "missed"),
+        ("jnp.sin(eval('jnp.ones(2) + jnp.ones(3)'))", "missed"),
         ("(lambda a, b: a)(jnp.ones(2))", "invalid"),
         ("jnp.ones(2) + undefined", "invalid"),
         ("def never_called():\n    return jnp.ones(2) + jnp.ones(3)", "false"),
