@@ -55,7 +55,7 @@ def judge(text, folder):
 
 
 def compare(text, failure, folder):
-    """A fault is found only if `contracts` or `shapes` reports an error on the very line at which JAX raises."""
+    """A fault is found only if `contracts` or `shapes` has an error on the line at which JAX raises."""
     errors = [
         finding for finding in lint(text, folder, "JAX3", "JAX4", "JAX65") if finding.severity == "error"
     ]
