@@ -28,7 +28,12 @@ def check_arity(
     """Report a function that cannot take `count` positional arguments, which `expected` may spell out."""
     parameters = parameters_of(function, call.frame.heap)
     problem = parameters and parameters.is_whole and _misfit(parameters, count, keywords)
-    if not parameters or not problem or _may_be_overridden(parameters, call):
+    if (
+        not parameters
+        or not problem
+        or _may_be_overridden(parameters, call)
+        or _is_redefined(parameters, call)
+    ):
         return True
     definition = parameters.definition
     name = "the lambda" if definition.name == "<lambda>" else f"`{definition.name}`"
@@ -53,6 +58,14 @@ def _may_be_overridden(parameters: Parameters, call: Call) -> bool:
         and not receiver.exact
         and class_member(receiver.cls, parameters.definition.name, call.frame.heap) is not None
     )
+
+
+def _is_redefined(parameters: Parameters, call: Call) -> bool:
+    """A function in a notebook may be written for an earlier definition of what it calls."""
+    definition = parameters.definition
+    body = definition.module.source.tree.body
+    namesakes = sum(getattr(statement, "name", "") == definition.name for statement in body)
+    return namesakes > 1 and call.frame.definition is not None
 
 
 def _misfit(parameters: Parameters, count: int, keywords: Collection[str]) -> str:

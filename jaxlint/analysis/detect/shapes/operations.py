@@ -40,6 +40,14 @@ def type_call(row: Row, args: Sequence[Value], result: Value, call: Call) -> Val
     hazards: list[Hazard] = []
     keywords = {name: operand(value, heap) for name, value in call.keywords.items()}
     outcome = avals.apply(row, [operand(value, heap) for value in args], keywords, hazards)
+    if (
+        type(outcome) is Mismatch
+        and row.name.startswith("jax.lax.")
+        and call.trace
+        and call.trace.mode == "map"
+    ):
+        # Under `vmap`, a primitive's batching rule runs in place of its checks, and may broadcast.
+        outcome = None if outcome.kind in ("broadcast", "size", "rank") else outcome
     if isinstance(result, Data) and result.kind == "numpy" and not row.name.startswith("numpy."):
         outcome, hazards = avals.as_numpy(outcome), []
 
