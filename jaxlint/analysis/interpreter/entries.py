@@ -36,7 +36,7 @@ from jaxlint.analysis.values.classes import SET_UP, UNDER_CONSTRUCTION, Class, I
 from jaxlint.analysis.values.modules import Definition, Module
 from jaxlint.analysis.values.objects import ClassMethod, Decorated, StaticMethod
 from jaxlint.analysis.values.sites import Node, Site, last_name
-from jaxlint.analysis.values.syntax import SCOPES, rebound_at_top_level, statements_in
+from jaxlint.analysis.values.syntax import SCOPES, once_for_each_node, rebound_at_top_level, statements_in
 from jaxlint.analysis.values.tracing import TRACED_BY_SETTING
 
 _DEEPEST_NESTING = 6
@@ -277,8 +277,13 @@ class Entries:
         # The test of the text only saves a walk of the tree.
         if method.name in CONSTRUCTORS or f"{cls.node.name}.{method.name}" not in self._module.source.text:
             return False
-        reads = (node for node in ast.walk(self._module.source.tree) if isinstance(node, ast.Attribute))
-        return any(node.attr == method.name and last_name(node.value) == cls.node.name for node in reads)
+        return (cls.node.name, method.name) in _attributes_read(self._module.source.tree)
+
+
+@once_for_each_node
+def _attributes_read(tree: ast.AST) -> set[tuple[str, str]]:
+    """Each `owner.attribute`, by the owner's last name."""
+    return {(last_name(node.value), node.attr) for node in ast.walk(tree) if isinstance(node, ast.Attribute)}
 
 
 def _attributes_called(methods: list[ast.FunctionDef | ast.AsyncFunctionDef]) -> set[str]:

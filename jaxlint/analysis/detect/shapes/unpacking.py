@@ -30,7 +30,6 @@ def check_unpacking(value: Value, target: ast.Tuple | ast.List, statement: Node,
     call, kind, remedy = frame.private.get(_RETURNED, (None, "", ""))
     if written is None or written is not call:
         kind, remedy = "", "unpack it into as many names as it has items"
-    subject = frame.site(written).text if target in getattr(statement, "targets", ()) and written else ""
     if (length := _length(value, frame)) not in (None, count):
         actual = f"has {length} item{'s' * (length != 1)}"
         if isinstance(written, ast.Attribute) and written.attr == "shape":
@@ -54,7 +53,8 @@ def check_unpacking(value: Value, target: ast.Tuple | ast.List, statement: Node,
             frame.heap.write(value.cell, UNPACKED, Const(count))
         return
     if kind:
-        subject = f"`{subject}`" if subject else "the value"
+        is_whole = target in getattr(statement, "targets", ())
+        subject = f"`{frame.site(written).text}`" if written and is_whole else "the value"
         problem = f"{subject} {actual}, so it cannot be unpacked into {count} names"
         frame.emit(TypeFault(frame.site(target), kind, problem, remedy))
 
