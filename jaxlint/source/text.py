@@ -29,6 +29,9 @@ def declared_encoding(data: bytes) -> str:
     return tokenize.detect_encoding(head.__next__)[0]
 
 
+_CELL_MARKER = re.compile(r"# ?%%")
+
+
 class SourceFile:
     """Python text and its syntax tree. `path` is absolute and need not exist."""
 
@@ -36,7 +39,15 @@ class SourceFile:
         self.path = path
         self.text = text.removeprefix("\ufeff")
         # First lines of the expression statements whose value a notebook shows, and so does not discard.
-        self.displayed_lines = displayed_lines
+        self._displayed_lines = displayed_lines
+
+    def displays(self, statement: ast.stmt) -> bool:
+        """Whether a statement ends a cell: of a notebook, or of a script that `# %%` lines divide."""
+        if statement.lineno in self._displayed_lines:
+            return True
+        following = (self.lines[index] for index in range(statement.end_lineno or 0, len(self.lines)))
+        marker = next(filter(None, map(str.strip, following)), "")
+        return _CELL_MARKER.match(marker) is not None
 
     @classmethod
     def read(cls, path: Path) -> SourceFile:

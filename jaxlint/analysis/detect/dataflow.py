@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Collection, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from jaxlint.analysis.detect.liveness import reads_after
-from jaxlint.analysis.values.sites import Site, last_name, root_name
+from jaxlint.analysis.values.modules import Module
+from jaxlint.analysis.values.sites import Site, root_name
 from jaxlint.analysis.values.syntax import SCOPES, names_in, once_for_each_node, path_to, targets_of
 
 _Test = Callable[[ast.AST], bool]
@@ -125,13 +127,14 @@ def _scales(node: ast.AST) -> bool:
     return isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult | ast.Div)
 
 
-def is_reduced_to_scalar(operation: Site) -> bool:
+def is_reduced_to_scalar(operation: Site, module: Module) -> bool:
     """Whether a result goes, item by item, into a sum or a mean over all axes, as a loss's terms do."""
-    return _flows(path_to(operation.node, operation.source.tree), _reduces_all, _acts_on_items, _MOST_COPIES)
+    lineage = path_to(operation.node, operation.source.tree)
+    return _flows(lineage, partial(_reduces_all, module), partial(_acts_on_items, module), _MOST_COPIES)
 
 
-def _reduces_all(node: ast.AST) -> bool:
-    if not isinstance(node, ast.Call) or last_name(node) not in ("mean", "sum", "norm"):
+def _reduces_all(module: Module, node: ast.AST) -> bool:
+    if not isinstance(node, ast.Call) or module.member_name(node) not in ("mean", "sum", "norm"):
         return False
     return (
         len(node.args) < 2
@@ -140,9 +143,9 @@ def _reduces_all(node: ast.AST) -> bool:
     )
 
 
-def _acts_on_items(node: ast.AST) -> bool:
+def _acts_on_items(module: Module, node: ast.AST) -> bool:
     if isinstance(node, ast.Call):
-        return last_name(node) in ("square", "abs", "absolute", "power", "log", "astype")
+        return module.member_name(node) in ("square", "abs", "absolute", "power", "log", "astype")
     return isinstance(node, ast.UnaryOp | ast.Attribute) or (
         isinstance(node, ast.BinOp) and not isinstance(node.op, ast.MatMult)
     )

@@ -137,9 +137,8 @@ def check_dynamic(value: Value, which: int | str, tracing: Tracing, call: Call) 
         kind = inner and f"a pytree that holds {inner}"
     if kind is not None and tracing.parameters is not None:
         trace = tracing.trace
-        call.emit(
-            NonArrayArgument(call.site, tracing.parameters.site(which).text, kind, trace.site, trace.name)
-        )
+        name = which if isinstance(which, str) else tracing.parameters.site(which).text
+        call.emit(NonArrayArgument(call.site, name, kind, trace.site, trace.name))
 
 
 def check_result(value: Value, tracing: Tracing, call: Call) -> None:

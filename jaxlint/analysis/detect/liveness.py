@@ -30,7 +30,7 @@ def is_read(calls: Sequence[Site], item: int | None = None) -> bool:
 def _is_read(lineage: Lineage, item: int | None, calls: Sequence[Site], copies: int) -> bool:
     *above, parent, node = lineage
     if isinstance(parent, ast.Expr):
-        return parent.lineno in calls[-1].source.displayed_lines
+        return calls[-1].source.displays(parent)
     if _needs_only_shape(parent, node):
         return False
     if isinstance(parent, ast.Return | ast.Lambda):

@@ -115,7 +115,7 @@ def call_value(callee: Value, call: Call) -> Value:
             module.is_test and definition.module is not module
         ):
             return unresolved(call)
-        if call.is_complete and definition.lacks(len(call.args), call.keywords):
+        if call.is_complete and definition.refuses(len(call.args), call.keywords):
             # Python refuses the call, so nothing in the function runs.
             return UNKNOWN
         return interpreter.call_function(callee, call)

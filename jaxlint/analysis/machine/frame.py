@@ -284,7 +284,7 @@ class Frame:
     @property
     def discarded(self) -> ast.expr | None:
         """The expression whose result the latest bare statement drops."""
-        if self.statement is None or self.statement.lineno in self.source.displayed_lines:
+        if self.statement is None or self.source.displays(self.statement):
             return None
         value = self.statement.value
         return value.elt if type(value) is ast.ListComp else value

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Container, Hashable
+from collections.abc import Collection, Hashable
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -179,13 +179,14 @@ class Definition:
     def site(self) -> Site:
         return Site(self.module.source, self.node)
 
-    def lacks(self, count: int, keywords: Container[str]) -> list[str]:
-        """The required positional parameters that `count` arguments and these keywords leave unfilled."""
-        return [
-            parameter.arg
-            for parameter in self.positional[count : self.required]
-            if parameter.arg not in keywords
-        ]
+    def refuses(self, count: int, keywords: Collection[str]) -> bool:
+        """Whether `count` arguments and these keywords leave a parameter unfilled, or name no free one."""
+        if any(parameter.arg not in keywords for parameter in self.positional[count : self.required]):
+            return True
+        if not keywords or self.node.args.kwarg is not None:
+            return False
+        left = {parameter.arg for parameter in (*self.positional[count:], *self.keyword_only)}
+        return not left.issuperset(keywords)
 
     def default_of(self, name: str) -> ast.expr | None:
         arguments = self.node.args

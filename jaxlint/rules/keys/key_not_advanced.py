@@ -40,7 +40,7 @@ _EXPLANATIONS = {
         "carry the key and split it on each step, or pass in split keys, one for each step",
     ),
     "global": (
-        "is a global that {repeater} compiles in, so every call gets the same numbers",
+        "is no argument, and {repeater} compiles it in, so every call gets the same numbers",
         "pass a fresh key as an argument",
     ),
     "stream": (

@@ -51,7 +51,9 @@ def check_arity(
 
 
 def _may_be_overridden(parameters: Parameters, call: Call) -> bool:
-    """Whether this is a call of a transformed method, whose receiver may be of a subclass."""
+    """Whether this is an abstract method, or a transformed one whose receiver may be of a subclass."""
+    if parameters.definition.is_placeholder:
+        return True
     receiver = call.args[0] if call.args else None
     return (
         isinstance(receiver, Instance)

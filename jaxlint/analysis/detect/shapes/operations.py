@@ -150,7 +150,7 @@ def _report(
     for kind, fault in faults:
         found = [find(culprit) for culprit in fault.operands]
         if kind == "outer broadcast" and (
-            any(_adds_an_axis(part) for part, _ in found) or not is_reduced_to_scalar(site)
+            any(_adds_an_axis(part) for part, _ in found) or not is_reduced_to_scalar(site, frame.module)
         ):
             continue
         problem = f"{operation or f'`{quote(node)}`'}: {_clause(fault.message)}"
