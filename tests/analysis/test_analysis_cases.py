@@ -35,3 +35,6 @@ def test_findings_are_those_marked(program, tmp_path):
     }
     assert report.internal_error is None
     assert {(finding.line, finding.code) for finding in report.findings} == marked
+
+    # A method of a modelled object is registered as `<Class>.method`, which no message may show.
+    assert not any(re.search(r"<\w+>\.", finding.message + finding.help) for finding in report.findings)

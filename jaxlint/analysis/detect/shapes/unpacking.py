@@ -20,9 +20,9 @@ from jaxlint.analysis.values.tracing import live
 _RETURNED = "returned"
 
 
-def returns_form(call: Call, kind: TypeFaultKind, form: str) -> None:
+def returns_form(call: Call, kind: TypeFaultKind, form: str, name: str = "") -> None:
     """Say what a transform returns, such as `(value, gradient)`, in case that is unpacked wrongly."""
-    call.frame.private[_RETURNED] = call.node, kind, f"{call.name} gives `{form}` here"
+    call.frame.private[_RETURNED] = call.node, kind, f"{name or call.name} gives `{form}` here"
 
 
 def check_unpacking(value: Value, target: ast.Tuple | ast.List, statement: Node, frame: Frame) -> None:

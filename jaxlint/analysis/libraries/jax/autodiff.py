@@ -146,7 +146,7 @@ def _call_derivative(outer: Call) -> Value:
     if detail.is_gradient and not detail.filtered and isinstance(gradient, Data) and detail.positions:
         each = [_mirrored(call.get(n) if n >= 0 else None, gradient, call) for n in detail.positions]
         gradient = each[0] if detail.single else Tuple(tuple(each))
-    returns_form(call, "gradient", detail.form)
+    returns_form(call, "gradient", detail.form, detail.name)
     if detail.name.endswith("value_and_grad"):
         scalar = tracing.result(value)
         scalar = Data("array", scalar.origin, aval=Aval(SCALAR)) if isinstance(scalar, Data) else UNKNOWN
