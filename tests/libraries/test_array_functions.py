@@ -195,7 +195,11 @@ def test_results_without_a_derivative_are_concrete_under_grad(module, reported):
 
 def rows_with(fact):
     rows = avals.all_rows().items()
-    return {name: getattr(row, fact) for name, row in rows if getattr(row, fact) and not name.startswith("jax.Array")}
+    return {
+        name: getattr(row, fact)
+        for name, row in rows
+        if getattr(row, fact) and not name.startswith("jax.Array")
+    }
 
 
 def with_a_traced_number(call):
@@ -204,7 +208,12 @@ def with_a_traced_number(call):
 
 def test_sizes_must_really_be_concrete(reported):
     """No call that is reported for a traced size may work."""
-    tried = [call for name in rows_with("static") if name.startswith("jax.") for call in calls(name, ARGUMENTS + MORE_ARGUMENTS)]
+    tried = [
+        call
+        for name in rows_with("static")
+        if name.startswith("jax.")
+        for call in calls(name, ARGUMENTS + MORE_ARGUMENTS)
+    ]
     found = reported(changed for call in tried for changed in with_a_traced_number(call))
     assert len({call.partition("(")[0] for call in found}) > 90
     assert [call for call in found if not raises(call)] == []

@@ -85,7 +85,10 @@ def parameters_read(monkeypatch, folder):
 
     monkeypatch.setattr(Call, "get", noting)
     checker = Checker()
-    for name in {*registry.MODELS, *(name for name, row in avals.all_rows().items() if row.static and installed(name))}:
+    for name in {
+        *registry.MODELS,
+        *(name for name, row in avals.all_rows().items() if row.static and installed(name)),
+    }:
         if parameters_of(name) and not name.endswith("__"):
             calls = "".join(f"    {name}({arguments})\n" for arguments in ["", "x", "x, x", "g", "g, x, x"])
             text = f"import jax, {name.partition('.')[0]}\ndef g(*a): return a\n@jax.jit\ndef f(x):\n{calls}"

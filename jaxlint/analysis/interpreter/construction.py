@@ -54,6 +54,9 @@ def initialise(instance: Instance, call: Call) -> None:
         _set_fields(instance, call)
         finisher = class_member(cls, "__post_init__", heap)
         if finisher is not None:
+            if cls.style.frozen and cls.style.family in ("record", "dataclass"):
+                # Unlike a module, a dataclass is frozen even to its own `__post_init__`.
+                heap.write(instance.cell, UNDER_CONSTRUCTION, FALSE)
             call.invoke(finisher, instance)
     if cls.style.frozen:
         heap.write(instance.cell, UNDER_CONSTRUCTION, FALSE)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from jaxlint.analysis.libraries.jax.transforms import Staged
+from jaxlint.analysis.libraries.jax.transforms import Selection, Staged
 from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.machine.callables import CALLED, Parameters
 from jaxlint.analysis.machine.events import TypeFault
@@ -34,7 +34,7 @@ def probe(
     callee: Value, parameters: Parameters, receiver: tuple[Value, ...], frame: Frame, node: Node
 ) -> None:
     """Pass unknown values for what is required or static, and leave other defaults as they are."""
-    static = callee.detail.static.names if isinstance(callee, Staged) and callee.detail.static else ()
+    static = (callee.detail.static if isinstance(callee, Staged) else None) or Selection()
     arguments = parameters.definition.node.args
     defaults = [*[None] * len(parameters.positional), *arguments.defaults][len(arguments.defaults) :]
     every = zip(
@@ -46,13 +46,13 @@ def probe(
         name = parameter.arg
         if name in parameters.bound_keywords:
             continue
-        # A `vmap` inside would map a static argument that is passed by keyword.
-        is_needed = position < parameters.required or (
-            name in static and position < len(parameters.positional)
+        # Each static argument is passed in the way that makes it static.
+        is_positional = len(args) in static.positions or (
+            position < parameters.required and name not in static.names
         )
-        if is_needed and position == len(args) - len(receiver):
+        if is_positional and position == len(args) - len(receiver) and position < len(parameters.positional):
             args.append(UNKNOWN)
-        elif default is None or name in static:
+        elif default is None or name in static.names:
             keywords[name] = UNKNOWN
         elif isinstance(default, ast.Constant) and default.value is None:
             keywords[name] = _Given()

@@ -21,7 +21,7 @@ from jaxlint.analysis.machine.callables import parameters_of
 from jaxlint.analysis.machine.containers import constants_in
 from jaxlint.analysis.machine.events import HazardMasked
 from jaxlint.analysis.machine.iteration import unpack
-from jaxlint.analysis.values.base import UNKNOWN, Data, Opaque, Tuple, Value, Wrapper
+from jaxlint.analysis.values.base import UNKNOWN, Data, Opaque, Tuple, Value, Wrapper, constant
 from jaxlint.analysis.values.cells import Cell
 from jaxlint.analysis.values.tracing import REVERSED
 
@@ -58,7 +58,12 @@ def _call_custom(outer: Call) -> Value:
     wrapper, call = unwrap(outer, CustomDerivative)
     frame = call.frame
     sightings = len(frame.sightings)
-    result = call.passing([undifferentiated(value, call) for value in call.args]).to(wrapper.parts[0])
+    args = [undifferentiated(value, call) for value in call.args]
+    if wrapper.detail == 0 and call.staging is not None and call.trace is call.staging:
+        # Staging makes a tracer of every argument that `nondiff_argnums` does not name.
+        number = Data("array", staged(None, frame, call.node))
+        args = [number if constant(value, int) is not None else value for value in args]
+    result = call.passing(args).to(wrapper.parts[0])
     frame.mute(sightings, (HazardMasked,))
     origin = origin_of(Tuple(tuple(call.args)), frame.heap)
     if wrapper.detail != 0 or wrapper.cell is None or origin is None or not origin.traits & REVERSED:

@@ -13,7 +13,7 @@ from jaxlint.analysis.detect.keys import repetition
 from jaxlint.analysis.detect.keys.ledger import separate_ledger
 from jaxlint.analysis.detect.shapes.operands import operand
 from jaxlint.analysis.detect.transforming import Tracing
-from jaxlint.analysis.libraries.jax.sharding import Mesh, check_specs
+from jaxlint.analysis.libraries.jax.sharding import Mesh, check_specs, constrain
 from jaxlint.analysis.libraries.jax.transforms import Selection, stage
 from jaxlint.analysis.libraries.registry import ALIASES, awaiting_function, method, model
 from jaxlint.analysis.libraries.wrappers import function_argument, unwrap, wrap
@@ -214,7 +214,10 @@ def parallelise(call: Call, filtered: bool = False) -> Value:
 @model("jax", "shard_map")
 def _shard_map(call: Call) -> Value:
     for position, name in ((2, "in_specs"), (3, "out_specs")):
-        check_specs(call.get(1, "mesh"), call.get(position, name), call)
+        if call.get(1, "mesh") is None and call.is_complete:
+            constrain(call.get(position, name), call)
+        else:
+            check_specs(call.get(1, "mesh"), call.get(position, name), call)
     # An argument whose spec is None is passed as it is.
     specs = call.get(2, "in_specs") or UNKNOWN
     each = items_of(specs, call.frame.heap) if isinstance(specs, Tuple | List) else Tuple((), specs)
@@ -232,6 +235,14 @@ def _shard_map(call: Call) -> Value:
         static=static,
         may_be_eager=True,
     )
+
+
+@model("jax", "smap")
+def _smap(call: Call) -> Value:
+    """It maps one axis of the mesh, by way of `shard_map`."""
+    is_all_mapped = constant(call.keywords.get("in_axes"), int) is not None
+    static = Selection() if is_all_mapped else None
+    return stage(call, call.name, "stage", axes=None, static=static, types="unknown", may_be_eager=True)
 
 
 ALIASES["jax.experimental.shard_map.shard_map"] = "jax.shard_map"

@@ -288,6 +288,13 @@ def _segment(call: Call) -> Value:
     return operation(call)
 
 
+_UFUNCS = (
+    "add subtract multiply maximum minimum logical_and logical_or logical_xor bitwise_and bitwise_or "
+    "bitwise_xor"
+)
+
+
+@model(JNP, " ".join(f"{name}.at" for name in _UFUNCS.split()))
 @model(JNP, "fill_diagonal put place put_along_axis")
 def _in_place(call: Call) -> Value:
     flag = call.get(4 if call.short_name == "put_along_axis" else None, "inplace")

@@ -8,6 +8,7 @@ from jaxlint.analysis import avals
 from jaxlint.analysis.detect.demands import computed, require_size
 from jaxlint.analysis.detect.keys.ledger import consume
 from jaxlint.analysis.detect.keys.repetition import check_draw
+from jaxlint.analysis.detect.shapes.operands import dims_of
 from jaxlint.analysis.libraries.jax.dtypes import check_dtype
 from jaxlint.analysis.libraries.registry import (
     ALIASES,
@@ -86,10 +87,18 @@ def _sample(call: Call) -> Value:
     check_draw(key, call.short_name in _DISCRETE, call)
     require_size(call.get(SAMPLERS[call.short_name], "shape"), call)
     check_dtype(call.keywords.get("dtype"), call)
+    if call.short_name in ("permutation", "choice") and len(call.args) > 1:
+        _check_population(call.args[1], call)
     if call.short_name == "permutation" and len(call.args) > 1:
         call.returns_update_of(call.args[1])
     origin = without_gradient(computed(call)) if call.short_name in _DISCRETE else computed(call)
     return Data("array", origin, None, facts.MASK if call.short_name == "bernoulli" else None)
+
+
+def _check_population(population: Value, call: Call) -> None:
+    """A scalar stands for `arange` of that many, and so is a size."""
+    if dims_of(population) == ():
+        require_size(population, call)
 
 
 def _is_several(keys: Data) -> bool:

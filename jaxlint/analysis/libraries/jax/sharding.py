@@ -192,10 +192,10 @@ def check_blocks(mesh: Value, specs: Value, mapped: MappedAxis, call: Call) -> N
 
 
 def constrain(specs: Value | None, call: Call) -> None:
-    """Note the axes of a bare spec, which the mesh of an enclosing `with` must have."""
+    """Note the axes of bare specs, which the mesh of an enclosing `with` must have."""
     check_specs(None, specs, call)
-    if isinstance(specs, PartitionSpec):
-        for name in specs.detail.names:
+    for spec in specs.items if isinstance(specs, Tuple) else (specs,):
+        for name in spec.detail.names if isinstance(spec, PartitionSpec) else ():
             call.frame.note(Note(UnknownMeshAxis(call.site, name, call.site, ())))
 
 

@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from jaxlint.analysis.detect import recompilation
 from jaxlint.analysis.detect.jit_arguments import check_hashable_function
+from jaxlint.analysis.libraries.jax.sharding import constrain
 from jaxlint.analysis.libraries.registry import (
     ALIASES,
     awaiting_function,
@@ -80,7 +81,7 @@ class Staged(Transformed):
 def selection(
     call: Call, numbers: Value | None, names: Value | None, parameters: Parameters | None
 ) -> Selection | None:
-    """As JAX reads `static_argnums` and `static_argnames`: given one, it infers the other."""
+    """As JAX reads `static_argnums` and `static_argnames`: given just one, it infers the other."""
     given = [None if value is None or is_none(value) else value for value in (numbers, names)]
     positions, keywords = ([] if value is None else constants_in(value, call.frame.heap) for value in given)
     if positions is None or keywords is None:
@@ -91,7 +92,7 @@ def selection(
         known = parameters.names
         if given[1] is None:
             keywords = [known[position] for position in positions if 0 <= position < len(known)]
-        else:
+        elif given[0] is None or call.name != "jax.jit":
             positions += [position for position, name in enumerate(known) if name in keywords]
     return Selection(tuple(positions), tuple(keywords))
 
@@ -165,6 +166,9 @@ def _is_valid(chosen: Selection, option: str, parameters: Parameters, call: Call
 @model("jax", "jit")
 def jit(call: Call) -> Value:
     check_hashable_function(function_argument(call), call)
+    if call.name == "jax.jit":
+        for name in ("in_shardings", "out_shardings"):
+            constrain(call.keywords.get(name), call)
     # A project's own transform may do anything to shapes.
     return stage(call, call.name, "compile", types="same" if call.name == "jax.jit" else "unknown")
 

@@ -54,7 +54,8 @@ def _field(call: Call) -> Value:
 
 @model(EQX, "filter_jit")
 def _filter_jit(call: Call) -> Value:
-    first = {"all": 0, "all-except-first": 1}.get(constant(call.keywords.get("donate"), str))
+    starts = {"all": 0, "warn": 0, "all-except-first": 1, "warn-except-first": 1}
+    first = starts.get(constant(call.keywords.get("donate"), str))
     donated = Selection() if first is None else Selection(tuple(range(first, _MOST_ARGUMENTS)))
     return stage(call, "eqx.filter_jit", "compile", filtered=True, donated=donated)
 

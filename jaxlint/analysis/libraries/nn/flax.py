@@ -233,6 +233,8 @@ model(NNX, f"{_LAYERS} Linear LinearGeneral")(layer)
 model(NNX, "eval_shape")(shapes_only)
 model(NNX, "cond")(control_flow.cond)
 model(NNX, "switch")(control_flow.switch)
+model(NNX, "fori_loop")(control_flow.fori_loop)
+model(NNX, "while_loop")(control_flow.while_loop)
 returns(UNKNOWN, NNX, "state display")
 
 
@@ -254,6 +256,11 @@ def _nnx_remat(call: Call) -> Value:
 @model(NNX, "grad value_and_grad")
 def _nnx_grad(call: Call) -> Value:
     return autodiff.differentiate(call, filtered=True)
+
+
+@model(NNX, "pmap")
+def _nnx_pmap(call: Call) -> Value:
+    return mapping.parallelise(call)
 
 
 @model(NNX, "vmap")
