@@ -2,7 +2,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float
 
 
-def centre(points: Float[Array, "count 3"]):
+def centre(points: Float[Array, "count 3"]):  # noqa: F722
     return points - points.mean(axis=0)
 
 
