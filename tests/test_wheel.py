@@ -37,5 +37,7 @@ def test_an_installed_wheel_checks_and_explains_without_jax(tmp_path, write):
     checked = run(tmp_path / "project", jaxlint, "check", "--format", "full", env=isolated)
     assert (checked.returncode, checked.stderr) == (1, "")
     assert checked.stdout.startswith("error[JAX401] array-item-assignment: ")
+    write("project/model.py", "from jax import tree_map\n")
+    assert "removed in JAX 0.6.0" in run(tmp_path / "project", jaxlint, "check", env=isolated).stdout
     explained = run(tmp_path, jaxlint, "explain", "JAX401", env=isolated)
     assert (explained.returncode, explained.stdout.splitlines()[0]) == (0, "# JAX401 array-item-assignment")

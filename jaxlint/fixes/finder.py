@@ -12,6 +12,7 @@ from jaxlint.fixes.host_math import fix_host_math
 from jaxlint.fixes.keys import fix_reused_keys
 from jaxlint.fixes.obstacles import hides_code
 from jaxlint.fixes.printing import fix_print, fix_printed_conversion
+from jaxlint.fixes.renames import fix_outdated
 from jaxlint.fixes.syntax import Syntax
 from jaxlint.fixes.updates import fix_discarded_update, fix_item_assignment
 from jaxlint.source.marimo import marimo_app
@@ -27,7 +28,8 @@ _FIXERS: dict[str, tuple[Callable[[Evidence, Finding], Fix | None], ...]] = {
 }
 # These are fixed together, since one fix serves all the uses of a key.
 _KEY_CODES = ("JAX201", "JAX202", "JAX203")
-FIXABLE = frozenset({*_FIXERS, *_KEY_CODES})
+_VERSION_CODES = ("JAX551", "JAX552", "JAX553")
+FIXABLE = frozenset({*_FIXERS, *_KEY_CODES, *_VERSION_CODES})
 
 
 def find_fixes(document: SourceFile | Notebook, findings: Iterable[Finding]) -> Iterator[tuple[Finding, Fix]]:
@@ -50,8 +52,11 @@ def find_fixes(document: SourceFile | Notebook, findings: Iterable[Finding]) -> 
 
 
 def _fixes(evidence: Evidence, findings: list[Finding]) -> list[Fix | None]:
-    of_keys = fix_reused_keys(evidence.syntax, [f for f in findings if f.code in _KEY_CODES])
-    return [of_keys.get(finding) or _fix(evidence, finding) for finding in findings]
+    shared = {
+        **fix_reused_keys(evidence.syntax, [f for f in findings if f.code in _KEY_CODES]),
+        **fix_outdated(evidence.syntax, [f for f in findings if f.code in _VERSION_CODES]),
+    }
+    return [shared.get(finding) or _fix(evidence, finding) for finding in findings]
 
 
 def _fix(evidence: Evidence, finding: Finding) -> Fix | None:

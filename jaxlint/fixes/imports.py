@@ -62,6 +62,18 @@ def spell(syntax: Syntax, function: str, place: ast.AST) -> Spelling | None:
     return None
 
 
+def spell_with_module(syntax: Syntax, name: str, module: str, place: ast.AST) -> Spelling | None:
+    """How to write a name from a `module` that `import jax` does not load."""
+    if not _is_free(syntax, "jax", place) and _meaning(syntax, "jax", place) != "jax":
+        return None
+    statements = (s for s in _earlier_imports(syntax, place) if isinstance(s, ast.Import))
+    if any(alias.name == module and not alias.asname for s in statements for alias in s.names):
+        return Spelling(name)
+    edit = _import_beside_jax(syntax, f"import {module}", place)
+    # Inside a function, the import would make `jax` a local name.
+    return Spelling(name, edit) if edit and edit.text.lstrip("\n").startswith("import") else None
+
+
 def _meaning(syntax: Syntax, name: str, place: ast.AST) -> str | None:
     meanings = {_target(syntax, binding) for binding in syntax.bindings(name, place)}
     return meanings.pop() if len(meanings) == 1 else None

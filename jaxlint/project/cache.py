@@ -188,7 +188,7 @@ def _own_code() -> Iterator[bytes]:
 
 
 def _config_key(config: Config) -> str:
-    return _digest(ascii((str(config.root), config.fingerprint)).encode())
+    return _digest(ascii((str(config.root), config.fingerprint, config.pins)).encode())
 
 
 def _encode(finding: Finding) -> list[Any]:

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from jaxlint.analysis.values.options import AnalysisOptions
 from jaxlint.project.patterns import Patterns
+from jaxlint.project.pins import ANY, PinFinder, Pins, Version
 from jaxlint.project.selection import Selection, code_prefixes
 from jaxlint.source.disk import absolute, read_text, relative
 from jaxlint.source.errors import UsageError, did_you_mean
@@ -25,6 +27,7 @@ SETTINGS = (
     "transforms",
     "traced-functions",
     "source-roots",
+    "jax-version",
 )
 
 
@@ -36,6 +39,8 @@ class Config:
     exclude: Patterns | None = None
     per_file_ignores: tuple[tuple[Patterns, tuple[str, ...]], ...] = ()
     analysis: AnalysisOptions = field(default_factory=AnalysisOptions)
+    jax_version: Version | None = None
+    pins: Pins = field(default_factory=Pins)
     # Differs whenever a setting does; None if there is no `[tool.jaxlint]`.
     fingerprint: str | None = None
 
@@ -52,9 +57,16 @@ class ConfigFinder:
 
     def __init__(self) -> None:
         self._by_folder: dict[Path, Config] = {}
+        self._with_pins: dict[Path, Config] = {}
+        self._pins = PinFinder()
 
     def for_folder(self, folder: Path) -> Config:
         """Raises `UsageError` if the configuration is wrong."""
+        if folder not in self._with_pins:
+            self._with_pins[folder] = replace(self._settings(folder), pins=self._pins.for_folder(folder))
+        return self._with_pins[folder]
+
+    def _settings(self, folder: Path) -> Config:
         unseen = []
         while folder not in self._by_folder:
             unseen.append(folder)
@@ -122,6 +134,7 @@ def _parse(table: Any, root: Path) -> Config:
             traced_functions=strings("traced-functions"),
             source_roots=tuple(_source_root(root, name) for name in strings("source-roots")),
         ),
+        jax_version=_version(table["jax-version"]) if "jax-version" in table else None,
         fingerprint=repr(table),
     )
 
@@ -151,6 +164,14 @@ def _per_file_ignores(table: object, root: Path) -> tuple[tuple[Patterns, tuple[
             raise UsageError(f"{key}: a pattern cannot be negated here")
         ignores.append((user_patterns(root, [pattern]), code_prefixes(_strings(selectors, key), key)))
     return tuple(ignores)
+
+
+def _version(value: object) -> Version:
+    if value == "latest":
+        return (ANY,)
+    if not isinstance(value, str) or not re.fullmatch(r"\d{1,4}(\.\d{1,4}){1,3}", value):
+        raise UsageError(f'jax-version must be a string such as "0.4.30", "0.6" or "latest", not {value!r}')
+    return (*map(int, value.split(".")), ANY)
 
 
 def _dotted_name(name: str) -> str:

@@ -13,7 +13,7 @@ HUNDREDS = (
     ("keys",),
     ("tracers", "contracts"),
     ("mutation",),
-    ("compile",),
+    ("compile", "versions"),
     ("numerics", "shapes"),
     ("sharding",),
     ("jaxpr",),

@@ -28,6 +28,8 @@ RAISES = {
     "unhashable-static": ("ValueError", "Non-hashable static arguments", [9, 9]),
     "non-array-argument": ("TypeError", "as an abstract array", [2, 2]),
     "grad-through-while": ("ValueError", "Reverse-mode differentiation does not work", 0.25),
+    "removed-name": ("AttributeError", "tree_map", [1, 2]),
+    "removed-keyword": ("TypeError", "unexpected keyword argument 'a_min'", [0, 2]),
     "list-as-array": ("TypeError", "requires ndarray or scalar arguments", 2.5),
     "unknown-mesh-axis": ("ValueError", "not found in mesh", 1),
     "duplicate-mesh-axis": ("DuplicateSpecError", "at most one positional dimension", 1),
@@ -176,6 +178,13 @@ def test_late_device_config(variant, devices, monkeypatch):
     monkeypatch.setenv("JAX_PLATFORMS", "cpu")
     command = [sys.executable, "-B", "-c", f"import {variant}; print({variant}.main())"]
     assert int(subprocess.check_output(command, cwd=CHECKS / "late-device-config")) == devices
+
+
+def test_deprecated_name(recwarn):
+    assert list(run("deprecated-name", "good")) == [2, 4]
+    assert not any("tree_scale" in str(warning.message) for warning in recwarn)
+    with pytest.warns(DeprecationWarning, match="tree_scalar_mul"):
+        run("deprecated-name", "bad")
 
 
 def test_hard_coded_devices():

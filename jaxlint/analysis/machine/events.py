@@ -389,3 +389,34 @@ OF_ARGUMENT_TYPES = (
 
 # These need a tracer, so code that a flag keeps for eager runs does not have them.
 OF_TRACING = (ConcreteValueNeeded, TracerOutput, HostRandomDraw, ClockValueTraced, TracerCached)
+
+
+# Versions
+
+
+class ApiChange(NamedTuple):
+    # A dotted name, or `function(keyword)`.
+    name: str
+    release: str
+    # An exact one: a dotted name, a keyword, or the index of an argument that is now positional.
+    replacement: str
+    advice: str
+    # The change is recent, and nothing says which release the project runs on.
+    is_assumed: bool = False
+
+
+class NameRemoved(NamedTuple):
+    site: Site
+    change: ApiChange
+    # The module is gone, but an attribute has its name.
+    only_as_module: bool
+
+
+class KeywordRemoved(NamedTuple):
+    site: Site
+    change: ApiChange
+
+
+class NameDeprecated(NamedTuple):
+    site: Site
+    change: ApiChange

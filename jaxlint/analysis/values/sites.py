@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from jaxlint.source.text import SourceFile
 
-Node = ast.expr | ast.stmt | ast.arg
+Node = ast.expr | ast.stmt | ast.arg | ast.alias | ast.keyword
 
 _LONGEST_QUOTE = 48
 

@@ -1,0 +1,118 @@
+"""The newest releases of JAX, Flax and Optax that a project's own files allow."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from jaxlint.source.disk import decode_text, read_source_bytes
+from jaxlint.source.text import UnreadableSourceError
+
+LIBRARIES = ("jax", "flax", "optax")
+# Stands for every later release of a series: `0.4.*` is (0, 4, ANY).
+ANY = 10**6
+_PIN_FILE = re.compile(
+    r"pyproject\.toml|setup\.(py|cfg)|Pipfile|pixi\.toml|(uv|poetry|pdm)\.lock|pylock.*\.toml|.*Dockerfile.*"
+    r"|.*(requirements|constraints).*\.(txt|in)|.*(env|conda).*\.ya?ml"
+)
+_NAME = r"(?<![\w.-])(jax|jaxlib|flax|optax)"
+_CLAUSE = r"(===?|~=|<=?|>=?|!=|\^|~|=|) *v?(\d+(?:\.\d+)*)(\.\*)?"
+# `jax[cpu]>=0.4,<0.5`, conda's `jax=0.4.1`, and Poetry's `jax = {version = "^0.4"}`.
+_REQUIREMENT = re.compile(
+    rf"""{_NAME}(?:\[[^\]\n]*\])? *(?:= *(?:\{{[^}}\n]*?version *= *)?["']|\(|(?=[<>=~!]))"""
+    rf"(?P<clauses>(?:{_CLAUSE}[, ]*)+)",
+    re.IGNORECASE,
+)
+_LOCKED = re.compile(rf'^name = "{_NAME}"\r?\nversion = "(?P<clauses>[\d.]+)', re.MULTILINE)
+
+Version = tuple[int, ...]
+
+
+class Pins(NamedTuple):
+    # For each library that is held back, the newest version allowed.
+    ceilings: tuple[tuple[str, Version], ...] = ()
+    # The libraries whose name a module of the project takes.
+    shadowed: tuple[str, ...] = ()
+    # The files that were read.
+    files: tuple[Path, ...] = ()
+
+
+def may_pin(path: Path) -> bool:
+    return bool(_PIN_FILE.fullmatch(path.name)) or (path.parent.name, path.suffix) == ("requirements", ".txt")
+
+
+def ceilings(text: str, is_lock: bool = False) -> Iterator[tuple[str, Version]]:
+    """Each upper bound that a text states. That of jaxlib counts for JAX."""
+    if not is_lock:
+        text = re.sub(r"(?m)(^|\s)#.*", "", text)
+    for found in (_LOCKED if is_lock else _REQUIREMENT).finditer(text):
+        for operator, digits, star in re.findall(_CLAUSE, found["clauses"]):
+            if ceiling := _ceiling(operator, tuple(int(part[:9]) for part in digits.split(".")), bool(star)):
+                yield found[1].lower().removesuffix("lib"), ceiling
+
+
+def _ceiling(operator: str, version: Version, is_series: bool) -> Version | None:
+    full = (*version, 0, 0)[:3]
+    if operator in (">", ">=", "!="):
+        return None
+    if operator == "<":
+        last = max((index for index, part in enumerate(full) if part), default=0)
+        return (*full[:last], full[last] - 1, ANY)
+    if operator == "~=":
+        return (*version[:-1], ANY)
+    if operator in ("^", "~"):
+        return (*version[:2], ANY)
+    return (*version, ANY) if is_series or operator == "=" else full
+
+
+class PinFinder:
+    """The nearest folder that holds a library back decides, and in it the oldest pin."""
+
+    def __init__(self) -> None:
+        self._by_folder: dict[Path, Pins] = {}
+
+    def for_folder(self, folder: Path) -> Pins:
+        unseen: list[tuple[Path, list[str]]] = []
+        pins = Pins()
+        for above in (folder, *folder.parents):
+            if above in self._by_folder:
+                pins = self._by_folder[above]
+                break
+            unseen.append((above, _listed(above)))
+            if ".git" in unseen[-1][1]:
+                break
+        for below, names in reversed(unseen):
+            pins = self._by_folder[below] = _with_folder(pins, below, names)
+        return pins
+
+
+def _listed(folder: Path) -> list[str]:
+    try:
+        return sorted(os.listdir(folder))
+    except (OSError, ValueError):
+        return []
+
+
+def _with_folder(outer: Pins, folder: Path, names: list[str]) -> Pins:
+    files = [folder / name for name in names if _PIN_FILE.fullmatch(name)]
+    if "requirements" in names:
+        files += filter(may_pin, (folder / "requirements" / n for n in _listed(folder / "requirements")))
+    found = [pin for file in files for pin in ceilings(_text(file), "lock" in file.name)]
+    shadowed = [
+        library
+        for library in LIBRARIES
+        if "__init__.py" not in names
+        and (f"{library}.py" in names or (library in names and "__init__.py" in _listed(folder / library)))
+    ]
+    nearest = dict(outer.ceilings) | dict(sorted(found, reverse=True))
+    return Pins(tuple(nearest.items()), (*outer.shadowed, *shadowed), (*outer.files, *files))
+
+
+def _text(file: Path) -> str:
+    try:
+        return decode_text(read_source_bytes(file))
+    except UnreadableSourceError:
+        return ""

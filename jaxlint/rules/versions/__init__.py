@@ -1,0 +1,1 @@
+"""Names and keywords that JAX, Flax and Optax have removed or deprecated."""

@@ -1,0 +1,36 @@
+"""A module or name of JAX or Optax is deprecated.
+
+## Why it matters
+It gives a `DeprecationWarning`, which Python hides by default, and a later release removes it.
+
+## Example
+```python
+from jax.experimental.shard_map import shard_map
+```
+
+## Instead
+Use the replacement that the finding names, here `jax.shard_map`.
+
+## Limits
+The release and the guards are as for JAX551. It is silent where pins hold the project to an older release
+than the newest, unless `jax-version` is set. Deprecations that a function announces only when it is called,
+as those of Flax are, are not covered.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from jaxlint.rules.base import Rule
+from jaxlint.rules.verdict import Verdict
+from jaxlint.rules.versions.phrases import release, remedy
+
+if TYPE_CHECKING:
+    from jaxlint.analysis.machine.events import NameDeprecated
+
+RULE = Rule("JAX553", "deprecated-name", "warning", __doc__)
+
+
+def check(event: NameDeprecated) -> Verdict:
+    change = event.change
+    return Verdict(f"`{change.name}` is deprecated since {release(change)}", remedy(change), cause=change)

@@ -1,0 +1,43 @@
+"""A module, name or method was removed from JAX, Flax or Optax.
+
+## Why it matters
+Importing it raises `ImportError`, and any other use raises `AttributeError`, perhaps hours into a run.
+
+## Example
+```python
+halved = jax.tree_map(lambda leaf: leaf / 2, params)
+```
+
+## Instead
+Use the replacement that the finding names, here `jax.tree_util.tree_map`. `--fix` writes the exact ones.
+
+## Limits
+The release comes from `jax-version`, else from the project's pins, else it is the newest. Uses under `try`,
+`hasattr` or a test of the version are not reported, nor are annotations that are never evaluated.
+A method is seen only on its class, or on a variable that is assigned once from its constructor;
+methods of arrays and private modules are not covered.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from jaxlint.rules.base import Rule
+from jaxlint.rules.verdict import Verdict
+from jaxlint.rules.versions.phrases import assumption, release, remedy
+
+if TYPE_CHECKING:
+    from jaxlint.analysis.machine.events import NameRemoved
+
+RULE = Rule("JAX551", "removed-name", "error", __doc__)
+
+
+def check(event: NameRemoved) -> Verdict:
+    change = event.change
+    subject, advice = f"`{change.name}`", remedy(change)
+    if event.only_as_module:
+        module = change.replacement or change.name
+        subject, advice = f"the module `{module}`", f"use `{module}`, which is now an attribute and no module"
+    return Verdict(
+        f"{subject} was removed in {release(change)}", advice, assumption=assumption(change), cause=change
+    )
