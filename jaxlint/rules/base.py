@@ -12,7 +12,7 @@ HUNDREDS = (
     ("purity",),
     ("keys",),
     ("tracers", "contracts"),
-    ("mutation",),
+    ("mutation", "frameworks"),
     ("compile", "versions"),
     ("numerics", "shapes"),
     ("sharding",),

@@ -1,4 +1,4 @@
-"""The verdict that the rules on contracts and shapes share, with where each array came from."""
+"""The verdict that the rules on contracts, frameworks and shapes share, with where each array came from."""
 
 from __future__ import annotations
 

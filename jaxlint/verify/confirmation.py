@@ -38,7 +38,7 @@ _SHOWN_BY_TRACING = ("JAX101", "JAX104")
 # These say that JAX raises, which it may do outside a trace too.
 _SHOWN_BY_CRASH = (
     *("JAX3", "JAX401", "JAX403", "JAX404", "JAX405", "JAX502", "JAX503", "JAX504", "JAX507"),
-    *("JAX604", "JAX701", "JAX702", "JAX703", "JAX704"),
+    *("JAX45", "JAX604", "JAX701", "JAX702", "JAX703", "JAX704"),
 )
 
 Line = tuple[Path, int]

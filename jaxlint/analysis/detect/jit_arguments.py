@@ -131,14 +131,19 @@ def _unhashable_instance(instance: Instance, call: Call, depth: int) -> str | No
 def check_dynamic(value: Value, which: int | str, tracing: Tracing, call: Call) -> None:
     if type(value) is Data and value.fact != facts.TEXT:
         return
-    kind = _not_an_array(value, call)
-    if kind is None:
-        inner = next(filter(None, (_not_an_array(leaf, call) for leaf in _certain_leaves(value, call))), None)
-        kind = inner and f"a pytree that holds {inner}"
+    kind = non_array_in(value, call)
     if kind is not None and tracing.parameters is not None:
         trace = tracing.trace
         name = which if isinstance(which, str) else tracing.parameters.site(which).text
         call.emit(NonArrayArgument(call.site, name, kind, trace.site, trace.name))
+
+
+def non_array_in(value: Value, call: Call) -> str | None:
+    """What `value` is, if it or one of its leaves is certainly no array."""
+    if kind := _not_an_array(value, call):
+        return kind
+    inner = next(filter(None, (_not_an_array(leaf, call) for leaf in _certain_leaves(value, call))), None)
+    return inner and f"a pytree that holds {inner}"
 
 
 def check_result(value: Value, tracing: Tracing, call: Call) -> None:

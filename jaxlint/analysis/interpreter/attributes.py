@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 
 from jaxlint.analysis.detect import conventions
+from jaxlint.analysis.detect.frameworks.needs import gathered, need, pass_on
 from jaxlint.analysis.interpreter.dispatch import EXPRESSIONS, expression
 from jaxlint.analysis.interpreter.names import global_value
 from jaxlint.analysis.libraries.jax.arrays import array_attribute
@@ -142,7 +143,11 @@ def _instance_attribute(instance: Instance, name: str, frame: Frame, node: Node)
         forget_attributes(instance, heap)
     if name == "__class__":
         return cls
-    if "setup" in cls.style.traced_methods and name not in cls.fields and _set_up(instance, frame, node):
+    if (
+        "setup" in cls.style.traced_methods
+        and name not in cls.fields
+        and _set_up(instance, name, frame, node)
+    ):
         return _instance_attribute(instance, name, frame, node)
     fallback = class_member(cls, "__getattr__", heap) if instance.exact and name not in cls.fields else None
     if fallback is not None:
@@ -175,14 +180,20 @@ def _bound(member: Value, instance: Instance) -> Value:
     return UNKNOWN if isinstance(member, Const) and not instance.exact else member
 
 
-def _set_up(instance: Instance, frame: Frame, node: Node) -> bool:
+def _set_up(instance: Instance, name: str, frame: Frame, node: Node) -> bool:
     """Run a linen module's `setup`, as Flax does when an attribute is first missed."""
     heap = frame.heap
     setup = class_member(instance.cls, "setup", heap)
     if setup is None or instance.cell.serial == PERMANENT or heap.read(instance.cell, SET_UP) is not None:
         return False
     heap.write(instance.cell, SET_UP, FALSE)
-    Call(frame, node, (instance,), {}).to(setup)
+    call = Call(frame, node, (instance,), {})
+    with gathered(frame) as needs:
+        call.to(setup)
+    # Any other name may be one of Flax's own methods, such as `bind`.
+    if isinstance(node, ast.Attribute) and not is_unset(heap.read(instance.cell, name)):
+        need(call, "binding")
+        pass_on([one for one in needs if one.kind != "compact"], frame)
     heap.write(instance.cell, SET_UP, TRUE)
     return True
 

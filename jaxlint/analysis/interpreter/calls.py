@@ -6,6 +6,7 @@ import ast
 from functools import partial
 
 from jaxlint.analysis.avals import method_row
+from jaxlint.analysis.detect.frameworks.linen_modules import call_module
 from jaxlint.analysis.detect.shapes.operations import type_call
 from jaxlint.analysis.detect.unresolved import unresolved
 from jaxlint.analysis.interpreter.attributes import attribute
@@ -129,6 +130,8 @@ def call_value(callee: Value, call: Call) -> Value:
         return construct(callee, call)
     if isinstance(callee, Instance):
         method = class_member(callee.cls, "__call__", call.frame.heap)
+        if method is not None and callee.cls.style.family == "linen":
+            return call_module(callee, method, call)
         return unresolved(call) if method is None else call_value(method, call.passing((callee, *call.args)))
     if isinstance(callee, Choice):
         options = [option for option in callee.options if not is_none(option)]

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from jaxlint.analysis.detect.demands import require_concrete
+from jaxlint.analysis.detect.frameworks.linen_modules import declares
+from jaxlint.analysis.detect.frameworks.needs import need
 from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.machine.heap import Heap
 from jaxlint.analysis.machine.instances import class_member
@@ -34,6 +36,10 @@ def construct(cls: Class, call: Call) -> Value:
                 value, "python", f"`{cls.node.name}()`", call.frame, call.node, call.expression(value)
             )
         return HOST
+    if cls.style.family == "haiku":
+        need(call, "transform")
+    elif cls.style.family == "linen":
+        declares(call)
     instance = Instance(cls, Cell())
     initialise(instance, call)
     return instance

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from pathlib import Path
 
+from jaxlint.analysis.detect.frameworks.programs import never_met
 from jaxlint.analysis.detect.startup import may_enable_x64
 from jaxlint.analysis.interpreter.core import Interpreter
 from jaxlint.analysis.interpreter.entries import Entries
@@ -73,12 +74,14 @@ class Files:
         entries = Entries(interpreter, module)
         entries.run(execution.created)
         sightings, notes = [*execution.sightings, *entries.sightings], entries.notes
+        sightings += [*never_met(notes, is_top_level=False), *never_met(execution.notes, is_top_level=True)]
         if not module.is_test and (guard := module.main_guard):
             script = interpreter.new_module(source, "__main__")
             execution = interpreter.run_module(script)
             guarded = Entries(interpreter, script)
             guarded.run(value for value in execution.created if _line_of(value) >= guard.lineno)
             sightings += [*execution.sightings, *guarded.sightings]
+            sightings += never_met(execution.notes, is_top_level=True)
             notes += execution.notes
             module.probed |= script.probed
             script.release()

@@ -141,9 +141,9 @@ def _enter(node: ast.With, index: int, frame: Frame) -> bool:
         if isinstance(manager, Mesh):
             leave_mesh(manager, frame.take_notes(notes), frame)
         elif isinstance(manager, Data):
-            # A manager that is not known may be a mesh, with any axis.
+            # A manager that is not known may be a mesh, with any axis, or give a module what it needs.
             for note in frame.take_notes(notes):
-                if not isinstance(note.event, events.UnknownMeshAxis):
+                if not isinstance(note.event, events.UnknownMeshAxis | events.FrameworkNeed):
                     frame.note(note)
         return alive
     # A context manager is taken to restore what it changed on entry, however the block is left.

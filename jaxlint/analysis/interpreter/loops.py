@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
 from jaxlint.analysis.detect import timing
+from jaxlint.analysis.detect.frameworks.needs import forget_needs
 from jaxlint.analysis.detect.keys.uses import is_proven_use
 from jaxlint.analysis.detect.recompilation import blame_loop
 from jaxlint.analysis.detect.stale_captures import WATCHED
@@ -48,6 +49,8 @@ class _Plan(NamedTuple):
     # If not, the last pass stands for any number of them.
     certain: bool
     course: Course
+    # Whether the body is sure to run at least once.
+    is_entered: bool = False
 
 
 def _depth(loop: Loop | None) -> int:
@@ -56,7 +59,7 @@ def _depth(loop: Loop | None) -> int:
 
 def _run(node: Node, plan: _Plan, frame: Frame) -> list[Path]:
     """Run the passes of a loop, and return the paths that `break` out of it."""
-    passes, certain, course = plan
+    passes, certain, course, is_entered = plan
     heap, guards, notes = frame.heap, frame.guards, len(frame.notes)
     loop = frame.loop = Loop(node, course, heap.mark(), frame.loop)
     frame.branching += 1
@@ -84,6 +87,8 @@ def _run(node: Node, plan: _Plan, frame: Frame) -> list[Path]:
     heap.undo(loop.mark)
     if not certain:
         if len(frame.notes) > notes:
+            if not is_entered:
+                forget_needs(frame, notes)
             blame_loop(loop, frame.take_notes(notes), frame, repeats=bool(ends))
         if not is_stable:
             ends, loop.breaks = ([widen(path, heap) for path in paths] for paths in (ends, loop.breaks))
@@ -175,7 +180,8 @@ def _passes(
     if not items and not isinstance(value, Tuple):
         # A container that looks empty may have been filled out of sight.
         return _Plan([with_item(UNKNOWN)], False, course)
-    return _Plan(list(map(with_item, items)), certain, course)
+    is_entered = bool(value.detail if isinstance(value, Range) else count)
+    return _Plan(list(map(with_item, items)), certain, course, is_entered)
 
 
 def _course(value: Value, iterable: ast.expr, target: ast.expr, items: Tuple, frame: Frame) -> Course:

@@ -15,7 +15,7 @@ from jaxlint.analysis.detect import timing
 from jaxlint.analysis.detect.keys.ledger import inherit, uses_for_caller
 from jaxlint.analysis.detect.keys.uses import Use
 from jaxlint.analysis.machine.call import Call
-from jaxlint.analysis.machine.events import OF_ARGUMENT_TYPES, TypeFault
+from jaxlint.analysis.machine.events import OF_ARGUMENT_TYPES, FrameworkNeed, TypeFault
 from jaxlint.analysis.machine.frame import Cost, Frame, Note, Run, Sighting
 from jaxlint.analysis.machine.heap import Accesses, peek
 from jaxlint.analysis.values.base import UNKNOWN, Function, Value
@@ -303,7 +303,8 @@ def _apply(outcome: Outcome, call: Call) -> Value:
         if not (guarded and isinstance(event, OF_ARGUMENT_TYPES)):
             caller.emit(event, (call.site, *calls))
     for note in outcome.notes:
-        caller.note(Note(note.event, (call.site, *note.calls)))
+        if type(note.event) is not FrameworkNeed or caller.is_certain:
+            caller.note(Note(note.event, (call.site, *note.calls)))
     for cell, use in outcome.uses:
         inherit(cell, use, call)
     return UNKNOWN if outcome.result is None else outcome.result

@@ -9,6 +9,7 @@ from jaxlint.analysis.detect.keys.ledger import consume
 from jaxlint.analysis.detect.shapes.assertions import assume_shape
 from jaxlint.analysis.detect.transforming import Tracing
 from jaxlint.analysis.libraries.jax import control_flow
+from jaxlint.analysis.libraries.nn.haiku import Pair
 from jaxlint.analysis.libraries.python import stdlib
 from jaxlint.analysis.libraries.registry import DEFAULTS, first_argument, method, model, returns
 from jaxlint.analysis.libraries.wrappers import unwrap, wrap
@@ -90,7 +91,7 @@ def _terms(call: Call) -> Value:
 
 
 def _run_field(call: Call, field: Value, traced: list[Value], others: list[Value]) -> Value:
-    if isinstance(field, Function | Partial | Instance | Wrapper):
+    if isinstance(field, Function | Partial | Instance | Wrapper | Pair):
         with Tracing(call, call.name, "loop", call.site, field) as tracing:
             args = [tracing.argument(value, index) for index, value in enumerate(traced)]
             return call.invoke(field, *args, *others)

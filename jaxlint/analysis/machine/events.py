@@ -313,6 +313,16 @@ TypeFaultKind = Literal[
     "outer broadcast",
     "lost fraction",
     "overflow",
+    "unbound module",
+    "not compact",
+    "missing rng",
+    "immutable state",
+    "variables",
+    "outside transform",
+    "transformed call",
+    "unfiltered model",
+    "update",
+    "lost state",
 ]
 
 
@@ -324,7 +334,7 @@ class Operand(NamedTuple):
 
 
 class TypeFault(NamedTuple):
-    """Values whose structure, shape or dtype does not fit where they are used."""
+    """Values whose structure, shape, dtype or state does not fit where they are used."""
 
     site: Site
     kind: TypeFaultKind
@@ -342,6 +352,27 @@ class LayerApplied(NamedTuple):
 
     site: Site
     features: int
+
+
+# Frameworks
+
+NeedKind = Literal[
+    "binding",  # a linen module that is bound
+    "compact",  # the right to declare, in the method that `name` locates
+    "stream",  # keys from the stream `name`
+    "read",  # the collection `name`
+    "write",  # the right to change the collection `name`
+    "transform",  # a running `hk.transform`
+    "transforms",  # nothing: the code applies `hk.transform` itself
+]
+
+
+class FrameworkNeed(NamedTuple):
+    """Something that only an enclosing `init` or `apply` can give."""
+
+    site: Site
+    kind: NeedKind
+    name: str
 
 
 # Sharding

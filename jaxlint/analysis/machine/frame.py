@@ -6,7 +6,7 @@ import ast
 from collections.abc import Callable, Hashable, Mapping
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
-from jaxlint.analysis.machine.events import OF_TRACING, Event
+from jaxlint.analysis.machine.events import OF_TRACING, Event, FrameworkNeed
 from jaxlint.analysis.machine.heap import Accesses, Heap, Mark
 from jaxlint.analysis.values.base import Function, Namespace, Value
 from jaxlint.analysis.values.cells import Cell, Scope, next_serial
@@ -226,6 +226,7 @@ class Frame:
         "reached",
         "run",
         "scope",
+        "settled_guards",
         "sightings",
         "source",
         "statement",
@@ -251,6 +252,8 @@ class Frame:
         # The undecided tests that lead here, and how many branches and loops are open.
         self.guards: tuple[Guard, ...] = ()
         self.branching = 0
+        # How many of those tests also lead to the `init` or `apply` that is running.
+        self.settled_guards = 0
         self.loop: Loop | None = None
         # The scopes of the names that are declared `global` or `nonlocal`.
         self.outer_names: Mapping[str, Scope] = {}
@@ -289,6 +292,11 @@ class Frame:
         value = self.statement.value
         return value.elt if type(value) is ast.ListComp else value
 
+    @property
+    def is_certain(self) -> bool:
+        """Whether this point is reached whenever the function, or the running forward pass, is."""
+        return len(self.guards) <= self.settled_guards
+
     def site(self, node: Node) -> Site:
         return Site(self.source, node)
 
@@ -309,7 +317,11 @@ class Frame:
 
     def note(self, note: Note) -> None:
         event = note.event
-        self.notes.setdefault((type(event), event.site, getattr(event, "axis", None)), note)
+        if type(event) is FrameworkNeed:
+            # The first of each sort is enough.
+            self.notes.setdefault((event.kind, event.name), note)
+        else:
+            self.notes.setdefault((type(event), event.site, getattr(event, "axis", None)), note)
 
     def take_notes(self, since: int) -> list[Note]:
         """Remove and return the notes after the first `since`."""

@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import Literal
 
 from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.machine.events import LayerApplied, TypeFault
 from jaxlint.analysis.machine.frame import Note
+from jaxlint.analysis.machine.heap import Heap
 from jaxlint.analysis.values import facts
-from jaxlint.analysis.values.base import Data, Opaque, Value
+from jaxlint.analysis.values.base import TRUE, Data, Opaque, Value
 from jaxlint.analysis.values.cells import Cell
 from jaxlint.analysis.values.sites import Site
 
 # A slot of the cell of a model's variables.
 _WIDTHS = ("widths",)
+# A slot of the cell of their item `params`.
+_IS_COLLECTION = ("is collection",)
 
 
 class _Widths(Opaque):
@@ -34,7 +38,19 @@ def initial_variables(notes: Iterable[Note], call: Call) -> Data:
     """What `init` gives. `notes` come from the forward pass that it made."""
     cell = Cell()
     cell.slots[_WIDTHS] = _Widths(detail=(call.site, tuple(_widths(notes, call).items())))
+    collection = Cell()
+    collection.slots[_IS_COLLECTION] = TRUE
+    cell.slots[f"[{'params'!r}]"] = Data("unset", None, collection)
     return Data("tree", None, cell, facts.VARIABLES)
+
+
+def nesting_of(value: Value | None, heap: Heap) -> Literal["variables", "collection"] | None:
+    """Whether this is all that `init` gave, or its item `params`."""
+    if not isinstance(value, Data) or value.cell is None:
+        return None
+    if heap.read(value.cell, _WIDTHS) is not None:
+        return "variables"
+    return "collection" if heap.read(value.cell, _IS_COLLECTION) is not None else None
 
 
 def check_widths(variables: Value | None, notes: Iterable[Note], call: Call) -> None:

@@ -10,6 +10,7 @@ from jaxlint.analysis.detect import conventions, donation, recompilation, timing
 from jaxlint.analysis.detect.contracts.axes import MappedAxis, with_axes, without_axis
 from jaxlint.analysis.detect.contracts.pytrees import check_static_data, rebuild_with_placeholders
 from jaxlint.analysis.detect.contracts.signatures import check_arity
+from jaxlint.analysis.detect.frameworks.lost_state import check_copies_returned
 from jaxlint.analysis.detect.jit_arguments import check_dynamic, check_result, check_static, check_varying
 from jaxlint.analysis.detect.keys.ledger import ledger_of, separate_ledger
 from jaxlint.analysis.detect.keys.repetition import check_global_keys
@@ -76,6 +77,8 @@ def _call_staged(outer: Call) -> Value:
             frame.mute(sightings, (ConstantSeedDrawn,))
         if staging.takes_only_arrays and not isinstance(result, Data):
             check_result(result, tracing, call)
+    if staging.name == "jax.jit":
+        check_copies_returned(inner, result, call)
     if is_outermost and call.args and len(ledger_of(frame).slots) > uses:
         check_global_keys(uses, staging.name, call)
     if is_outermost:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from jaxlint.analysis.detect.frameworks.updates import check_updates
 from jaxlint.analysis.detect.keys.ledger import consume
 from jaxlint.analysis.libraries.jax import autodiff, mapping
 from jaxlint.analysis.libraries.jax.transforms import Selection, shapes_only, stage
@@ -95,13 +96,15 @@ def _same_kind(tree: Value | None) -> Value:
 def _updated(call: Call) -> Value:
     tree = call.get(1, "pytree") if call.short_name == "tree_at" else call.get(0, "model")
     call.returns_update_of(tree or UNKNOWN)
+    if call.short_name == "apply_updates":
+        check_updates(call.get(1, "updates"), call)
     return _same_kind(tree)
 
 
 @model(EQX, "filter")
 def _filter(call: Call) -> Value:
     tree = first_argument(call)
-    return tree if isinstance(tree, Layer) else UNKNOWN
+    return Layer(detail=tree.detail._replace(is_filtered=True)) if isinstance(tree, Layer) else UNKNOWN
 
 
 @model(EQX, "partition")

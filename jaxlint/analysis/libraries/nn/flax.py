@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 from jaxlint.analysis.detect.demands import computed, origin_of
+from jaxlint.analysis.detect.frameworks.linen_modules import check_compact, declares
+from jaxlint.analysis.detect.frameworks.linen_runs import applied, check_run
+from jaxlint.analysis.detect.frameworks.needs import gathered, need
 from jaxlint.analysis.detect.keys.ledger import consume, separate_ledger
 from jaxlint.analysis.detect.shapes.initialised import initial_variables
 from jaxlint.analysis.detect.transforming import UPDATED, change_in_place
@@ -35,6 +38,7 @@ from jaxlint.analysis.values.base import (
     NUMBER,
     TRUE,
     UNKNOWN,
+    Const,
     Data,
     Dict,
     Opaque,
@@ -101,7 +105,7 @@ def _apply_gradients(call: Call) -> Value:
         return UNKNOWN
     keywords = dict(call.keywords)
     update = call.attribute(call.attribute(state, "tx"), "update")
-    call.invoke(update, keywords.pop("grads", UNKNOWN), call.attribute(state, "opt_state"))
+    call.invoke(update, keywords.pop("grads", UNKNOWN), call.attribute(state, "opt_state"), UNKNOWN)
     updated = Data("tree", computed(call))
     return replaced(state, {**keywords, "step": updated, "params": updated, "opt_state": updated}, call.frame)
 
@@ -122,7 +126,6 @@ model(LINEN, ACTIVATIONS)(operation)
 model(LINEN, f"{_LAYERS} Dense DenseGeneral SelfAttention MultiHeadDotProductAttention MultiHeadAttention")(
     layer
 )
-model(MODULE, "make_rng")(stream_key)
 returns(HOST, MODULE, "has_variable has_rng is_initializing is_mutable_collection sow put_variable tabulate")
 returns(UNKNOWN, MODULE, "variable get_variable")
 
@@ -133,8 +136,19 @@ def _pool(call: Call) -> Value:
     return operation(call).replace(aval=pooled(call))
 
 
+@model(MODULE, "make_rng")
+def _make_rng(call: Call) -> Value:
+    need(call, "binding")
+    if call.is_complete and (stream := constant(call.get(1, "name") or Const("params"), str)):
+        need(call, "stream", stream)
+    return stream_key(call)
+
+
 @model(MODULE, "param")
 def _param(call: Call) -> Value:
+    declares(call)
+    need(call, "binding")
+    need(call, "read", "params")
     return Data("tree", computed(call.passing((), {})))
 
 
@@ -147,8 +161,8 @@ def _run_module(call: Call) -> Value:
     keywords = dict(call.keywords)
     streams = keywords.pop("rngs", None) if applies else call.get(1, "rngs")
     keys = children(streams, heap) if isinstance(streams, Dict) else [streams or UNKNOWN]
-    forward, mutable = keywords.pop("method", None), keywords.pop("mutable", None)
-    for option in ("variables", "rngs", "capture_intermediates"):
+    forward = keywords.pop("method", None)
+    for option in ("variables", "rngs", "mutable", "capture_intermediates"):
         keywords.pop(option, None)
     if forward is None or is_none(forward) or constant(forward, str):
         forward = class_member(module.cls, constant(forward, str) or "__call__", heap)
@@ -160,16 +174,19 @@ def _run_module(call: Call) -> Value:
     if not applies:
         notes = len(call.frame.notes)
         # This pass only finds the parameters' shapes, so what it draws is thrown away.
-        with separate_ledger(call.frame):
+        with separate_ledger(call.frame), gathered(call.frame) as needs:
             inner.to(forward or UNKNOWN)
+        check_compact(module, forward, needs, call)
+        check_run(needs, call)
         variables = initial_variables(call.frame.take_notes(notes), call)
         for key in keys[:1]:
             consume(key, "init", call)
         return variables if call.short_name == "init" and call.trace is None else UNKNOWN
-    result = run_with_stream(inner, forward or UNKNOWN, keys, "stream", call.get(1, "variables"))
-    if call.more_keywords is not None or "capture_intermediates" in call.keywords:
-        return UNKNOWN
-    return result if mutable is None or constant(mutable, bool) is False else UNKNOWN
+    with gathered(call.frame) as needs:
+        result = run_with_stream(inner, forward or UNKNOWN, keys, "stream", call.get(1, "variables"))
+    check_compact(module, forward, needs, call)
+    check_run(needs, call)
+    return applied(result, call)
 
 
 class LiftedClass(Opaque):

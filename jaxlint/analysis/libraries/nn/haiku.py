@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from jaxlint.analysis.detect.contracts.signatures import check_arity
 from jaxlint.analysis.detect.demands import computed
+from jaxlint.analysis.detect.frameworks.haiku_runs import check_run, report_called_pair
+from jaxlint.analysis.detect.frameworks.needs import gathered, need
 from jaxlint.analysis.detect.keys.ledger import consume, separate_ledger
 from jaxlint.analysis.libraries.jax import autodiff, control_flow, mapping
 from jaxlint.analysis.libraries.jax.transforms import stage
@@ -15,13 +18,12 @@ from jaxlint.analysis.libraries.registry import (
     method,
     model,
     receiver,
-    returns,
     transparent,
 )
 from jaxlint.analysis.libraries.wrappers import wrap
 from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.values import facts
-from jaxlint.analysis.values.base import NONE, UNKNOWN, Data, Opaque, Tuple, Value
+from jaxlint.analysis.values.base import NONE, UNKNOWN, Data, Opaque, Tuple, Value, is_none
 from jaxlint.analysis.values.cells import Cell
 from jaxlint.analysis.values.classes import Style
 from jaxlint.analysis.values.objects import Applied, Iterator
@@ -30,7 +32,6 @@ HK = "haiku"
 
 for _base in ("Module", "RNNCore"):
     BASES[f"{HK}.{_base}"] = Style("Haiku module", "haiku", traced_methods=("__call__",))
-model(HK, "next_rng_key next_rng_keys")(stream_key)
 model(
     HK, "Linear Conv1D Conv2D Conv3D Embed LayerNorm RMSNorm BatchNorm Flatten MultiHeadAttention nets.MLP"
 )(layer)
@@ -41,7 +42,6 @@ model(HK, "fori_loop")(control_flow.fori_loop)
 model(HK, "while_loop")(control_flow.while_loop)
 model(HK, "grad value_and_grad")(autodiff.differentiate)
 model(HK, "vmap")(mapping.vectorise)
-returns(NONE, HK, "set_state")
 transparent(HK, "transparent")
 
 
@@ -61,8 +61,23 @@ def _remat(call: Call) -> Value:
     return stage(call, call.name, "stage")
 
 
+@model(HK, "next_rng_key next_rng_keys")
+def _next_key(call: Call) -> Value:
+    need(call, "transform")
+    need(call, "stream")
+    return stream_key(call)
+
+
+@model(HK, "set_state")
+def _set_state(call: Call) -> Value:
+    need(call, "transform")
+    need(call, "write", "state")
+    return NONE
+
+
 @model(HK, "get_parameter get_state")
 def _variable(call: Call) -> Value:
+    need(call, "transform")
     return Data("array" if call.short_name == "get_parameter" else "tree", computed(call.passing((), {})))
 
 
@@ -81,6 +96,7 @@ def _sequence(call: Call) -> Value:
 @model(HK, "transform transform_with_state")
 def _transform(call: Call) -> Value:
     forward = call.get(0, "f") or UNKNOWN
+    need(call, "transforms")
     wrap(ForwardPass, forward, Applied("Haiku", call.site), call)
     return Pair((forward,), PairOptions(call.short_name == "transform_with_state", True))
 
@@ -89,6 +105,12 @@ def _transform(call: Call) -> Value:
 def _without_rng(call: Call) -> Value:
     pair = first_argument(call)
     return Pair(pair.parts, pair.detail._replace(has_key=False)) if isinstance(pair, Pair) else UNKNOWN
+
+
+@method(Pair, "__call__")
+def _call_pair(call: Call) -> Value:
+    report_called_pair(call)
+    return UNKNOWN
 
 
 @method(Pair, "init apply")
@@ -100,10 +122,18 @@ def _run(call: Call) -> Value:
     keywords = {name: value for name, value in call.keywords.items() if name not in own}
     inner = call.passing(call.args[1 + len(own) :], keywords)
     forward = pair.parts[0]
+    if call.is_complete:
+        name = f"after taking `{', '.join(own)}`, `{call.callee_text}`"
+        if not check_arity(forward, len(inner.args), name, inner, keywords=keywords, kind="transformed call"):
+            return UNKNOWN
+    lacks_key = "rng" not in own or is_none(key)
     if call.short_name == "init":
-        with separate_ledger(call.frame):
+        with separate_ledger(call.frame), gathered(call.frame) as needs:
             run_with_stream(inner, forward, [], "init")
+        check_run(needs, has_state, lacks_key, call)
         consume(key, "init", call)
         return UNKNOWN if has_state or call.trace else Data("tree", fact=facts.VARIABLES)
-    result = run_with_stream(inner, forward, [key] if key else [], "draw")
+    with gathered(call.frame) as needs:
+        result = run_with_stream(inner, forward, [key] if key else [], "draw")
+    check_run(needs, has_state, lacks_key, call)
     return Tuple((result, UNKNOWN)) if has_state else result

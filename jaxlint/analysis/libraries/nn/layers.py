@@ -6,10 +6,13 @@ from collections.abc import Hashable
 from typing import NamedTuple
 
 from jaxlint.analysis.detect.demands import computed, require_concrete, require_size
+from jaxlint.analysis.detect.frameworks.linen_runs import applied, check_run
+from jaxlint.analysis.detect.frameworks.needs import gathered
 from jaxlint.analysis.detect.keys.ledger import consume
 from jaxlint.analysis.detect.shapes.initialised import check_widths, initial_variables
 from jaxlint.analysis.detect.transforming import Tracing
 from jaxlint.analysis.libraries.jax.mapping import use_axes
+from jaxlint.analysis.libraries.nn import layer_needs
 from jaxlint.analysis.libraries.nn.layer_types import LayerType, layer_type, output_of
 from jaxlint.analysis.libraries.registry import BASES, method, methods_of, model, receiver, returns
 from jaxlint.analysis.libraries.wrappers import unwrap
@@ -77,6 +80,9 @@ class LayerOptions(NamedTuple):
     # The axis names over which it averages while training.
     axes: tuple[Hashable, ...]
     type: LayerType | None
+    training: layer_needs.Training
+    # Whether `eqx.filter` has left only its arrays.
+    is_filtered: bool = False
 
 
 class Layer(Opaque):
@@ -88,7 +94,8 @@ class Layer(Opaque):
 
     @property
     def why_untraceable(self) -> str | None:
-        return "an MLP, whose activations are functions" if self.detail.name == "equinox.nn.MLP" else None
+        has_functions = self.detail.name == "equinox.nn.MLP" and not self.detail.is_filtered
+        return "an MLP, whose activations are functions" if has_functions else None
 
 
 class Sequential(Opaque):
@@ -124,13 +131,15 @@ def layer(call: Call) -> Value:
         use_axes(Tuple(tuple(map(Const, axes or ()))), call)
         axes = None
     is_random = call.short_name == "Dropout" and not _says(call, "deterministic")
-    return Layer(detail=LayerOptions(call.name, is_random, tuple(axes or ()), layer_type(call)))
+    training = layer_needs.built(call)
+    return Layer(detail=LayerOptions(call.name, is_random, tuple(axes or ()), layer_type(call), training))
 
 
 @method(Layer, "__call__")
 def _call_layer(call: Call) -> Value:
     _check_flags(call)
     detail = receiver(call, Layer).detail
+    layer_needs.called(detail.name, detail.training, [*call.args[2:]], call)
     if detail.is_random and not _says(call, "deterministic"):
         key = call.keywords.get("key") or call.keywords.get("rng")
         if key is None:
@@ -165,9 +174,13 @@ def _apply_layer(call: Call) -> Value:
     if built.detail.is_random and not _says(call, "deterministic"):
         for key in children(streams, call.frame.heap):
             consume(key, "stream", call)
+    if "method" not in call.keywords:
+        with gathered(call.frame) as needs:
+            layer_needs.called(built.detail.name, built.detail.training, [*call.args[3:]], call)
+        check_run(needs, call)
     is_plain = call.is_complete and not {"mutable", "method"} & set(call.keywords)
     if not is_plain:
-        return UNKNOWN
+        return applied(UNKNOWN, call)
     notes = len(call.frame.notes)
     output = _output(built.detail, call.get(2), call).replace(
         origin=computed(call.passing(call.args[1:], {}))

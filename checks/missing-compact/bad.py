@@ -1,0 +1,14 @@
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+
+
+class Net(nn.Module):
+    def __call__(self, x):
+        return nn.Dense(4)(x)  # expect: JAX452
+
+
+def main():
+    x = jnp.ones((2, 3))
+    variables = Net().init(jax.random.key(0), x)
+    return Net().apply(variables, x).shape

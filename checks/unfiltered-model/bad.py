@@ -1,0 +1,9 @@
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+
+
+def main():
+    model = eqx.nn.MLP(3, 1, 4, 1, key=jax.random.key(0))
+    grads = jax.grad(lambda model: model(jnp.ones(3)).sum())(model)  # expect: JAX458
+    return grads.layers[-1].bias

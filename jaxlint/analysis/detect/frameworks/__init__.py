@@ -1,0 +1,1 @@
+"""What Flax, Haiku, Equinox and Optax demand of the code that uses them."""
