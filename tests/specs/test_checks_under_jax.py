@@ -33,6 +33,7 @@ RAISES = {
     "bad-transformed-call": ("TypeError", "not callable", [2, 4]),
     "unfiltered-model": ("TypeError", "not a valid JAX type", [1]),
     "bad-optimizer-update": ("ValueError", "requires the current value of parameters", [0.5, 0.5]),
+    "state-pair-as-array": ("TypeError", "requires ndarray or scalar", 0),
     "bad-static-spec": ("ValueError", "invalid argnames", [1, 2, 1, 2]),
     "unhashable-static": ("ValueError", "Non-hashable static arguments", [9, 9]),
     "non-array-argument": ("TypeError", "as an abstract array", [2, 2]),

@@ -9,6 +9,7 @@ from typing import Any
 
 from jaxlint.analysis.detect import timing
 from jaxlint.analysis.detect.demands import check_operand, origin_of, require_concrete, staged, truth_of
+from jaxlint.analysis.detect.frameworks.results import check_not_pair
 from jaxlint.analysis.detect.shapes.operations import type_operator
 from jaxlint.analysis.interpreter.dispatch import EXPRESSIONS, evaluate, expression
 from jaxlint.analysis.machine.call import Call
@@ -91,6 +92,9 @@ def _untyped_binary(left: Value, op: ast.operator, right: Value, frame: Frame, n
             method = class_member(left.cls, _METHODS.get(type(op), ""), frame.heap)
             return UNKNOWN if method is None else Call(frame, node, (left, right), {}).to(method)
         if isinstance(left, Tuple | List) or isinstance(right, Tuple | List):
+            if isinstance(op, ast.Sub | ast.Div | ast.Pow | ast.MatMult):
+                check_not_pair(left, frame, node)
+                check_not_pair(right, frame, node)
             return _sequence_operation(left, op, right, frame, node)
         left = generalised(left) if isinstance(left, Const) else left
         right = generalised(right) if isinstance(right, Const) else right

@@ -323,6 +323,7 @@ TypeFaultKind = Literal[
     "unfiltered model",
     "update",
     "lost state",
+    "apply result",
 ]
 
 

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from jaxlint.analysis.detect.frameworks.needs import unmet
+from jaxlint.analysis.detect.frameworks.results import with_state
 from jaxlint.analysis.detect.shapes.initialised import nesting_of
 from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.machine.containers import constants_in, entries_of
 from jaxlint.analysis.machine.events import FrameworkNeed, TypeFault
 from jaxlint.analysis.machine.heap import Heap
-from jaxlint.analysis.values.base import FALSE, NONE, UNKNOWN, Dict, Tuple, Value, constant, is_none
+from jaxlint.analysis.values.base import FALSE, NONE, UNKNOWN, Dict, Value, constant, is_none
 
 
 def check_run(needs: list[FrameworkNeed], call: Call) -> None:
@@ -37,7 +38,7 @@ def applied(output: Value, call: Call) -> Value:
     if constant(mutable, bool) is False:
         return output
     is_pair = constant(mutable, bool) or _mutable(call) is not None
-    return Tuple((UNKNOWN, UNKNOWN)) if is_pair else UNKNOWN
+    return with_state(UNKNOWN) if is_pair else UNKNOWN
 
 
 def _mutable(call: Call) -> list[str] | None:

@@ -7,6 +7,7 @@ import ast
 from jaxlint.analysis.avals import Row
 from jaxlint.analysis.detect import timing
 from jaxlint.analysis.detect.demands import computed, origin_of, require_concrete, require_size, staged
+from jaxlint.analysis.detect.frameworks.results import check_not_pair
 from jaxlint.analysis.detect.hazards import check_masked_hazards
 from jaxlint.analysis.detect.keys.reuse import excuse_alternatives
 from jaxlint.analysis.libraries.jax.dtypes import check_dtype, is_boolean, is_floating
@@ -77,6 +78,8 @@ def _check_operands(row: Row, call: Call) -> None:
             require_size(call.get(row.position(parameter), parameter), call)
         if row.sized_by and first and _is_omitted(call, row.sized_by):
             _require_known_size(first, call)
+    if type(first) is Tuple and call.name.startswith(("jax.numpy.", "jax.nn.", "flax.", "optax.")):
+        check_not_pair(first, call.frame, call.node)
     if row.rejects_list and first and type(first) is not Data:
         _reject_sequence(first, call)
 

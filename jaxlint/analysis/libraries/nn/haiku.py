@@ -8,6 +8,7 @@ from jaxlint.analysis.detect.contracts.signatures import check_arity
 from jaxlint.analysis.detect.demands import computed
 from jaxlint.analysis.detect.frameworks.haiku_runs import check_run, report_called_pair
 from jaxlint.analysis.detect.frameworks.needs import gathered, need
+from jaxlint.analysis.detect.frameworks.results import with_state
 from jaxlint.analysis.detect.keys.ledger import consume, separate_ledger
 from jaxlint.analysis.libraries.jax import autodiff, control_flow, mapping
 from jaxlint.analysis.libraries.jax.transforms import stage
@@ -136,4 +137,4 @@ def _run(call: Call) -> Value:
     with gathered(call.frame) as needs:
         result = run_with_stream(inner, forward, [key] if key else [], "draw")
     check_run(needs, has_state, lacks_key, call)
-    return Tuple((result, UNKNOWN)) if has_state else result
+    return with_state(result) if has_state else result

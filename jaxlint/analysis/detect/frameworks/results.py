@@ -1,0 +1,27 @@
+"""The pair of output and state that `apply` may return, mistaken for the output alone."""
+
+from __future__ import annotations
+
+from jaxlint.analysis.machine.events import TypeFault
+from jaxlint.analysis.machine.frame import Frame
+from jaxlint.analysis.values.base import TRUE, Data, Tuple, Value
+from jaxlint.analysis.values.cells import Cell
+from jaxlint.analysis.values.sites import Node
+
+# A slot of the cell of the state that `apply` has returned.
+_IS_STATE = ("is model state",)
+
+
+def with_state(output: Value) -> Tuple:
+    cell = Cell()
+    cell.slots[_IS_STATE] = TRUE
+    return Tuple((output, Data("unknown", None, cell)))
+
+
+def check_not_pair(value: Value, frame: Frame, node: Node) -> None:
+    """`node` uses `value` as an array."""
+    state = value.items[1] if isinstance(value, Tuple) and len(value.items) == 2 else None
+    if isinstance(state, Data) and state.cell is not None and frame.heap.read(state.cell, _IS_STATE):
+        site = frame.site(node)
+        problem = f"`{site.text}` needs an array, but gets the pair of output and state that `apply` returns"
+        frame.emit(TypeFault(site, "apply result", problem, "unpack it: `output, state = model.apply(...)`"))
