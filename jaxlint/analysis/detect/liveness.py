@@ -142,11 +142,11 @@ def _shared_variables(scope: ast.AST) -> set[str]:
         if isinstance(node, ast.Global | ast.Nonlocal):
             shared.update(node.names)
         elif node is not scope and isinstance(node, SCOPES):
-            shared |= _free_names(node)
+            shared |= free_names(node)
     return shared
 
 
-def _free_names(scope: ast.AST) -> frozenset[str]:
+def free_names(scope: ast.AST) -> frozenset[str]:
     own = set()
     for node in ast.walk(scope):
         if isinstance(node, ast.arg):

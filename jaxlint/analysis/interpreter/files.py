@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable
 from pathlib import Path
 
 from jaxlint.analysis.detect.frameworks.programs import never_met
+from jaxlint.analysis.detect.frameworks.rebinding import may_see_other_globals
 from jaxlint.analysis.detect.startup import may_enable_x64
 from jaxlint.analysis.interpreter.core import Interpreter
 from jaxlint.analysis.interpreter.entries import Entries
@@ -73,7 +74,8 @@ class Files:
         execution = interpreter.executions[module]
         entries = Entries(interpreter, module)
         entries.run(execution.created)
-        sightings, notes = [*execution.sightings, *entries.sightings], entries.notes
+        entered = (seen for seen in entries.sightings if not may_see_other_globals(seen, source))
+        sightings, notes = [*execution.sightings, *entered], entries.notes
         sightings += [*never_met(notes, is_top_level=False), *never_met(execution.notes, is_top_level=True)]
         if not module.is_test and (guard := module.main_guard):
             script = interpreter.new_module(source, "__main__")

@@ -296,6 +296,19 @@ class SequenceAsArray(NamedTuple):
 
 # Contracts and shapes
 
+FrameworkFaultKind = Literal[
+    "unbound module",
+    "not compact",
+    "missing rng",
+    "immutable state",
+    "variables",
+    "outside transform",
+    "transformed call",
+    "unfiltered model",
+    "update",
+    "lost state",
+    "apply result",
+]
 TypeFaultKind = Literal[
     "carry",
     "branches",
@@ -313,17 +326,7 @@ TypeFaultKind = Literal[
     "outer broadcast",
     "lost fraction",
     "overflow",
-    "unbound module",
-    "not compact",
-    "missing rng",
-    "immutable state",
-    "variables",
-    "outside transform",
-    "transformed call",
-    "unfiltered model",
-    "update",
-    "lost state",
-    "apply result",
+    FrameworkFaultKind,
 ]
 
 

@@ -55,7 +55,7 @@ def check_compact(module: Instance, forward: Value | None, needs: list[Framework
         if (one.kind, one.name) == ("compact", _place_of(definition.node.lineno, definition.module.name)):
             problem = f"`{one.site.text}` is declared in a method that is neither `setup` nor compact"
             remedy = "decorate the method with `@nn.compact`, or declare it in `setup`"
-            call.emit(TypeFault(one.site, "not compact", problem, remedy))
+            call.frame.emit(TypeFault(one.site, "not compact", problem, remedy), (call.site,))
 
 
 def _is_in_sight(cls: Class) -> bool:
