@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import re
 from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
@@ -15,7 +14,6 @@ from jaxlint.analysis.machine.events import ApiChange, Event, KeywordRemoved, Na
 from jaxlint.analysis.values.sites import Site
 from jaxlint.source.text import SourceFile
 
-_WORD = re.compile(r"\w+")
 # A removal within this many of the newest minor releases may not have reached an unpinned project yet.
 _RECENT_SERIES = 2
 
@@ -27,7 +25,7 @@ class Target(NamedTuple):
 
 def outdated(source: SourceFile, target_of: Callable[[str], Target | None]) -> Iterator[Event]:
     """`target_of` gives a library's release, or None if the library is not to be judged."""
-    if not may_concern(set(_WORD.findall(source.text))):
+    if not may_concern(source.text):
         return
     names = Names(source.tree)
     found: dict[ast.AST, tuple[Event, str]] = {}

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 Version = tuple[int, ...]
+_WORD = re.compile(r"\w+")
+_KEYWORD = re.compile(r"[(,\n][ \t]*(\w+) *=")
 
 
 class Change(NamedTuple):
@@ -51,12 +54,17 @@ def releases(library: str) -> dict[Version, Version]:
 def _by_last_word() -> dict[str, list[list[str]]]:
     index: dict[str, list[list[str]]] = {}
     for name, _ in changes():
-        words = name.rstrip(")").replace("(", ".").split(".")
+        words = name.replace(")", "=").replace("(", ".").split(".")
+        # Such as `jax.numpy.jax`, which every file would seem to spell.
+        if words[-1] == words[0]:
+            words[-1] = f".{words[0]}"
         index.setdefault(words[-1], []).append(words)
     return index
 
 
-def may_concern(words: set[str]) -> bool:
-    """Whether a text with these words could spell any name in the table."""
+def may_concern(text: str) -> bool:
+    """Whether a text has all the words of any name in the table."""
+    words = {*_WORD.findall(text), *(f"{keyword}=" for keyword in _KEYWORD.findall(text))}
+    words.update(word for word in (".jax", ".flax", ".optax") if word in text)
     index = _by_last_word()
     return any(words.issuperset(name) for word in index.keys() & words for name in index[word])
