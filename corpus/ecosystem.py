@@ -16,19 +16,21 @@ import precision
 import triage_records
 from triage_records import UNTRIAGED, Label, Place
 
-from jaxlint import Finding, check_paths
+from jaxlint import Finding, Options, check_paths
 
 # Which files parse depends on the Python that runs jaxlint, so these are counted and not recorded.
 _UNREADABLE = "JAX001"
+# Whether a removed name is a fault depends on the release that a project means, which reading cannot tell.
+_OPTIONS = Options(ignore=("versions",))
 
 
 def lint(folders: Iterable[Path]) -> tuple[dict[Place, Finding], list[Path]]:
-    """The findings under the default configuration, and the files on which jaxlint crashed."""
+    """The findings of the default rules but `versions`, and the files on which jaxlint crashed."""
     findings = {}
     crashes: list[Path] = []
     files = lines = unreadable = 0
     for folder in folders:
-        report = check_paths([folder], jobs=None)
+        report = check_paths([folder], _OPTIONS, jobs=None)
         files += len(report.files)
         lines += sum(file.read_bytes().count(b"\n") for file in report.files if file.suffix == ".py")
         crashes += report.internal_errors

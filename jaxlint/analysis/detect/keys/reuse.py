@@ -55,7 +55,9 @@ def judge_fold(first: Use, second: Use, frame: Frame) -> None:
     """Report a key that is split and also folded with the position of a subkey, which gives that subkey."""
     fold, split = (first, second) if first.how == "fold" else (second, first)
     positions = range(2) if fold.number is None else (fold.number,)
-    if fold.matters and any(position >= 0 and split.reads_subkey(position) for position in positions):
+    # A split of unknown size is sure of no more subkeys than the default.
+    count = 2 if split.number is None else split.number
+    if fold.matters and any(0 <= position < count and split.reads_subkey(position) for position in positions):
         frame.emit(KeyFoldedAndSplit(second.site, fold.described(), split.described(), fold.number))
 
 
