@@ -6,6 +6,7 @@ import ast
 from collections.abc import Iterator
 
 _Scope = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda | ast.ClassDef
+_BIND_NOTHING = frozenset((ast.Attribute, ast.Call, ast.keyword, ast.BinOp, ast.Tuple, ast.Assign, ast.Expr))
 
 
 class Names:
@@ -18,14 +19,18 @@ class Names:
         while pending:
             node, scope = pending.pop()
             self._scopes[node] = scope
-            for name in _bound(node):
+            if type(node) is ast.Constant or (type(node) is ast.Name and type(node.ctx) is ast.Load):
+                # The commonest nodes bind nothing and hold nothing.
+                continue
+            for name in () if type(node) in _BIND_NOTHING else _bound(node):
                 # `global` and `nonlocal` may rebind the name in any scope around.
                 is_far = isinstance(node, ast.Global | ast.Nonlocal)
                 for holder in (scope, *(self.ancestors(node) if is_far else ())):
                     self._bindings.setdefault((holder, name), []).append(node)
-            for child in ast.iter_child_nodes(node):
+            inner = node if isinstance(node, _Scope) else scope
+            for child in (node.value,) if type(node) is ast.Attribute else ast.iter_child_nodes(node):
                 self.parents[child] = node
-                pending.append((child, node if isinstance(node, _Scope) else scope))
+                pending.append((child, inner))
 
     def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
         while node in self.parents:

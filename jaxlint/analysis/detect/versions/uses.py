@@ -9,6 +9,8 @@ from typing import NamedTuple
 from jaxlint.analysis.detect.versions.names import Names
 from jaxlint.analysis.detect.versions.table import Change, changes
 
+_MAY_USE = frozenset((ast.Import, ast.ImportFrom, ast.Attribute, ast.Call))
+
 
 class Use(NamedTuple):
     node: ast.alias | ast.Attribute | ast.keyword
@@ -21,7 +23,7 @@ class Use(NamedTuple):
 def uses(names: Names) -> Iterator[Use]:
     supplied = set(_supplied(names))
     for node in names.parents:
-        for use in _uses_at(names, node):
+        for use in _uses_at(names, node) if type(node) in _MAY_USE else ():
             if use.changes and not any(change.name in supplied for change in use.changes):
                 yield use
 
