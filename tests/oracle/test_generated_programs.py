@@ -12,6 +12,7 @@ import pytest
 from array_programs import ArrayProgram
 from hypothesis import HealthCheck, Phase, given, seed, settings, strategies
 from key_programs import KeyProgram
+from tally import check_outcomes
 
 
 @pytest.fixture(autouse=True)
@@ -58,18 +59,9 @@ def test_the_analyzer_agrees_with_jax(sort, judge, tmp_path, pytestconfig):
         outcomes[verdict.outcome].append(f"{text}# {verdict.reason}")
         if number % 500 == 0:
             jax.clear_caches()
-    counts = collections.Counter({outcome: len(texts) for outcome, texts in outcomes.items()})
-    faulty = counts["found"] + counts["missed"]
-    print(f"\n{sort.__name__}: {dict(counts.most_common())}, recall {counts['found'] / max(faulty, 1):.1%}")
-
-    assert not outcomes["false"], "a false error:\n" + min(outcomes["false"], key=len)
-    # The generator must keep making programs of both kinds, and few that fail for other reasons.
-    assert counts["sound"] > count / 3
-    assert faulty > count / 8
-    assert counts["invalid"] < count / 15, min(outcomes["invalid"], key=len)
-    # A short run has few faulty programs, so it is allowed for chance.
-    least = 0.9 if faulty >= 1000 else 0.8
-    assert counts["found"] >= least * faulty, "a fault that was missed:\n" + min(outcomes["missed"], key=len)
+    check_outcomes(
+        sort.__name__, outcomes, sound_above=count / 3, faulty_above=count / 8, invalid_below=count / 15
+    )
 
 
 HEADER = "import jax\nimport jax.numpy as jnp\nfrom jax import random\n"

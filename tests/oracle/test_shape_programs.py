@@ -6,6 +6,7 @@ import jax
 import pytest
 from shape_oracle import judge
 from shape_programs import HEADER, ShapeProgram
+from tally import check_outcomes
 
 
 def test_the_analyzer_agrees_with_jax(tmp_path, pytestconfig):
@@ -18,18 +19,9 @@ def test_the_analyzer_agrees_with_jax(tmp_path, pytestconfig):
         outcomes[verdict.outcome].append(f"{text}# program {seed}, {verdict.reason}")
         if seed % 2000 == 1999:
             jax.clear_caches()
-    counts = collections.Counter({outcome: len(texts) for outcome, texts in outcomes.items()})
-    faulty = counts["found"] + counts["missed"]
-    print(f"\n{dict(counts.most_common())}, recall {counts['found'] / max(faulty, 1):.1%}")
-
-    assert not outcomes["false"], "a false error:\n" + min(outcomes["false"], key=len)
-    # The generator must keep making programs of both kinds, and few that fail for other reasons.
-    assert counts["sound"] > count / 2
-    assert faulty > count / 10
-    assert counts["invalid"] < count / 10, min(outcomes["invalid"], key=len)
-    # A short run has few faulty programs, so it is allowed for chance.
-    least = 0.9 if faulty >= 1000 else 0.8
-    assert counts["found"] >= least * faulty, "a fault that was missed:\n" + min(outcomes["missed"], key=len)
+    check_outcomes(
+        "ShapeProgram", outcomes, sound_above=count / 2, faulty_above=count / 10, invalid_below=count / 10
+    )
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import ast
 
 from jaxlint.analysis import avals
 from jaxlint.analysis.avals import Aval, Shape, Size, Symbol
+from jaxlint.analysis.detect.contracts.signatures import counted
 from jaxlint.analysis.detect.shapes.operands import aval_of, size_value
 from jaxlint.analysis.machine.call import Call
 from jaxlint.analysis.machine.events import TypeFault, TypeFaultKind
@@ -31,7 +32,7 @@ def check_unpacking(value: Value, target: ast.Tuple | ast.List, statement: Node,
     if written is None or written is not call:
         kind, remedy = "", "unpack it into as many names as it has items"
     if (length := _length(value, frame)) not in (None, count):
-        actual = f"has {length} item{'s' * (length != 1)}"
+        actual = f"has {counted(length, 'item')}"
         if isinstance(written, ast.Attribute) and written.attr == "shape":
             kind = "operation"
         elif not kind and frame.run.trace is not None and frame.run.trace.mode != "contract":

@@ -6,6 +6,7 @@ from collections.abc import Hashable
 from typing import Any, Literal, NamedTuple
 
 from jaxlint.analysis.detect import recompilation
+from jaxlint.analysis.detect.contracts.signatures import counted
 from jaxlint.analysis.detect.jit_arguments import check_hashable_function
 from jaxlint.analysis.libraries.jax.sharding import constrain
 from jaxlint.analysis.libraries.registry import (
@@ -150,7 +151,7 @@ def _is_valid(chosen: Selection, option: str, parameters: Parameters, call: Call
     arguments, count = definition.node.args, len(parameters.positional)
     known = {*parameters.names, *(parameter.arg for parameter in arguments.kwonlyargs)}
     problems = [
-        f"has {count} positional parameter{'s' * (count != 1)}, so `{option}_argnums` cannot hold {position}"
+        f"has {counted(count, 'positional parameter')}, so `{option}_argnums` cannot hold {position}"
         for position in chosen.positions
         if arguments.vararg is None and not -count <= position < count
     ] + [
